@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from syncd import settings as settings_file
+from syncd.engine.agents.harvest import Harvest
 from syncd.engine.briefings.core import Briefings
 from syncd.engine.call import Call, find_operation
 from syncd.engine.ledger.core import Ledger
@@ -16,15 +17,14 @@ from syncd.engine.ledger.entry import Receipt
 from syncd.engine.memories.core import Memories
 from syncd.engine.memories.index import MemoryIndex
 from syncd.engine.memories.proposals import Proposals
+from syncd.engine.memories.search import Search
 from syncd.engine.memories.upkeep import Upkeep
 from syncd.engine.mirrors.core import Mirrors
 from syncd.engine.projects.core import Projects
-from syncd.engine.projects.harvest import Harvest
 from syncd.engine.records.conflicts import Conflicts, Rivals
 from syncd.engine.records.core import Records
 from syncd.engine.records.erasure import Erasure
 from syncd.engine.records.held import Held
-from syncd.engine.search import Search
 from syncd.engine.spaces import carry, naming
 from syncd.engine.spaces.devices import Devices
 from syncd.engine.spaces.teams import Teams

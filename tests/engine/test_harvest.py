@@ -8,7 +8,7 @@ import pytest
 from syncd.agents import registry
 from syncd.agents.claude import slug
 from syncd.agents.host import Host
-from syncd.engine.projects.notes import WRITERS
+from syncd.engine.agents.notes import WRITERS
 from syncd.queries import notes
 from syncd.store import notices
 from tests.rig.engines import exchange

@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from syncd.agents.model import OwnFile, Setting
-from syncd.engine.registrations import Registrations
+from syncd.engine.agents.registrations import Registrations
 from tests.rig.machines import read, write
 from tests.rig.repositories import git, repository
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from syncd.actor import Actor
-from syncd.engine.briefings.host import WorldHost
+from syncd.engine.agents.host import WorldHost
 from syncd.engine.briefings.keeper import Keeper
 from syncd.engine.briefings.proposals import forget_erased
 from syncd.engine.briefings.site import Site

@@ -10,10 +10,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from syncd.agents import registry
-from syncd.engine.briefings.host import NotingHost
+from syncd.engine.agents.host import NotingHost
+from syncd.engine.agents.registrations import Registrations
 from syncd.engine.briefings.keeper import BusyError, Keeper, OnEdit
 from syncd.engine.briefings.proposals import propose
-from syncd.engine.registrations import Registrations
 from syncd.files.roots import below
 from syncd.memory.briefing import edits
 from syncd.memory.viewer import Viewer

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 from syncd.agents import registry
-from syncd.engine import connections
-from syncd.engine.briefings.host import WorldHost
+from syncd.engine.agents import connections
+from syncd.engine.agents.host import WorldHost
+from syncd.engine.agents.registrations import Registrations
 from syncd.engine.call import Call
-from syncd.engine.registrations import Registrations
 from syncd.store import briefings, spaces
 
 if TYPE_CHECKING:

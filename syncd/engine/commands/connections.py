@@ -4,11 +4,12 @@ from typing import Any
 
 from syncd.agents import registry
 from syncd.agents.model import Agent
-from syncd.engine import connections
-from syncd.engine.briefings.host import WorldHost
+from syncd.engine.agents import connections
+from syncd.engine.agents.host import WorldHost
 from syncd.engine.call import Call
 from syncd.engine.core import Engine
 from syncd.errors import NotFoundError
+from syncd.queries.agents import active
 from syncd.queries.connections import connected
 
 _OFFERED = "connections.offered"
@@ -45,8 +46,7 @@ def offer(engine: Engine, call: Call, *, asking: bool) -> dict[str, str]:
 
 
 def _enabled(engine: Engine) -> list[Agent]:
-    installed = registry.installed(WorldHost(engine.world))
-    return [agent for agent in installed if agent.name not in engine.settings.disabled_agents]
+    return active(engine.settings, WorldHost(engine.world))
 
 
 OPERATIONS = (connect, disconnect, offer)

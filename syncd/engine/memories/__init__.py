@@ -1,1 +1,1 @@
-"""Memories: who may write what, each one's status, proposals and upkeep."""
+"""Memories: who may write what, each one's status, proposals, upkeep and the search index."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from syncd import times
 from syncd.actor import Actor
-from syncd.engine.briefings.host import WorldHost
+from syncd.engine.agents.host import WorldHost
 from syncd.engine.call import Call
 from syncd.engine.memories.items import headline, same_place, writer
 from syncd.engine.records.conflicts import keep_as_is, picked

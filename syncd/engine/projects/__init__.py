@@ -1,1 +1,1 @@
-"""Repositories on this machine, and the files that agents keep about them."""
+"""The repositories on this machine, and what each is called on every machine."""

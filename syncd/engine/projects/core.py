@@ -10,14 +10,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from syncd.actor import SYSTEM
-from syncd.agents import registry
-from syncd.engine.briefings.host import WorldHost
-from syncd.engine.inputs import Inputs
+from syncd.engine.agents.host import WatchingHost, WorldHost
 from syncd.engine.memories.handoffs import Handoffs
 from syncd.engine.projects.links import Links
 from syncd.engine.worker import Worker
 from syncd.files import git, git_history
 from syncd.files.git_identity import COMMIT, NAME, excluded_by, normalise, unalias
+from syncd.queries.agents import active
 from syncd.queries.projects import Place, enclosing, hints_folder, place, remote_identities
 from syncd.store import projects, records
 from syncd.store.projects import Known, Limits
@@ -44,7 +43,7 @@ class Projects(Worker):
         self.generation = 0
         self.used: dict[str, list[str]] = {}  # by agent, the folders in its own list of projects
         self._queue: dict[str, None] = {}
-        self._inputs: Inputs | None = None
+        self._host: WatchingHost | None = None
         self._agent_folders: dict[str, bool] = {}
         self._git_folders: dict[str, set[str]] = {}
         self._discover_at: int | None = 0
@@ -91,9 +90,9 @@ class Projects(Worker):
             )
             self._queue |= dict.fromkeys(sorted(roots or ()))
             self._handoffs.notice(path)
-            if self._inputs and self._inputs.was_listed(path):
+            if self._host and self._host.was_listed(path):
                 self._discover_at = 0
-            elif self._discover_at is None and self._inputs and self._inputs.was_read(path):
+            elif self._discover_at is None and self._host and self._host.was_read(path):
                 self._discover_at = self._discovered_ms + _DISCOVERY_PAUSE
 
     def watches(self) -> Mapping[str, bool]:
@@ -148,12 +147,8 @@ class Projects(Worker):
                 self._changed_for_all()
 
     def _discover(self) -> None:
-        host = self._inputs = Inputs(self._engine.world)
-        agents = [
-            agent
-            for agent in registry.installed(host)
-            if agent.name not in self._engine.settings.disabled_agents
-        ]
+        host = self._host = WatchingHost(self._engine.world)
+        agents = active(self._engine.settings, host)
         used = {agent.name: sorted(set(agent.projects())) for agent in agents}
         self._agent_folders = host.watches(agent.folders[0] for agent in agents)
         self._discover_at, self._discovered_ms = None, self._engine.world.now_ms()

@@ -6,7 +6,7 @@ import pytest
 
 from syncd.actor import Actor
 from syncd.agents import claude
-from syncd.engine.briefings.host import WorldHost
+from syncd.engine.agents.host import WorldHost
 from syncd.engine.call import Call
 from syncd.memory.exporting import team_block
 from syncd.memory.model import Draft

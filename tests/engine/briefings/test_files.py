@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from syncd.engine.briefings.host import WorldHost
+from syncd.engine.agents.host import WorldHost
 from syncd.queries.agents import checks, will_touch
 from syncd.store import notices
 from tests.rig.briefed import (

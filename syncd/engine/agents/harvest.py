@@ -8,14 +8,15 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from syncd.agents import registry, skills
+from syncd.agents import skills
 from syncd.agents.model import Agent, Mirror
-from syncd.engine.inputs import Inputs
-from syncd.engine.projects.harvest_guards import Guards
-from syncd.engine.projects.notes import Notes, note_root
+from syncd.engine.agents.harvest_guards import Guards
+from syncd.engine.agents.host import WatchingHost
+from syncd.engine.agents.notes import Notes, note_root
 from syncd.engine.worker import Worker
 from syncd.files import git
 from syncd.files.roots import Root
+from syncd.queries.agents import active
 from syncd.queries.projects import enclosing
 from syncd.store import notes, projects
 
@@ -43,7 +44,7 @@ class Harvest(Worker):
         self._engine = engine
         self._notes = Notes(engine)
         self._planned_for: object = None
-        self._inputs: Inputs | None = None
+        self._host: WatchingHost | None = None
         self._guards: Guards | None = None
         self._watches: dict[str, bool] = {}
         engine.db.on_rollback(self.rescan)
@@ -53,7 +54,7 @@ class Harvest(Worker):
         self._notes.rewind()
 
     def notice(self, paths: Iterable[str]) -> None:
-        seen = self._inputs
+        seen = self._host
         if seen and any(seen.was_read(path) or seen.was_listed(path) for path in paths):
             self._planned_for = None
 
@@ -65,7 +66,7 @@ class Harvest(Worker):
         is_current = self._planned_for == (engine.projects.generation, engine.settings, engine.world.env)
         if is_current and self._guards and not self._guards.has_news():
             return self._notes.step()
-        host = self._inputs = _OwnSettings(engine.world)
+        host = self._host = _OwnSettings(engine.world)
         guards = self._guards = Guards(engine, host)
         plan = Plan(engine, host, guards)
         with engine.db.transaction(durable=False):
@@ -79,7 +80,7 @@ class Harvest(Worker):
         return True
 
 
-class _OwnSettings(Inputs):
+class _OwnSettings(WatchingHost):
     """Local settings that came with a clone are not the user's, and must not aim a mirror at their files."""
 
     def read(self, path: str) -> bytes | None:
@@ -91,11 +92,11 @@ class _OwnSettings(Inputs):
 class Plan:
     """The roots for this machine as it is now, and why some are missing."""
 
-    def __init__(self, engine: "Engine", host: Inputs, guards: Guards) -> None:
+    def __init__(self, engine: "Engine", host: WatchingHost, guards: Guards) -> None:
         self._engine, self._db, self._host = engine, engine.db, host
         self._settings = engine.settings
         self._real = engine.world.disk.real
-        self._agents = [a for a in registry.installed(host) if a.name not in self._settings.disabled_agents]
+        self._agents = active(self._settings, host)
         self._known = [known for known in projects.everything(self._db) if known.missing_ms is None]
         self._aliases: dict[str, list[str]] = {}
         self._guards = guards

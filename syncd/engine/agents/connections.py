@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from syncd.agents.model import Agent
-from syncd.engine.registrations import Registrations
+from syncd.engine.agents.registrations import Registrations
 from syncd.queries.connections import KEY, path_of, wanted
 
 if TYPE_CHECKING:
