@@ -18,7 +18,7 @@ from syncd.actor import detect
 from syncd.agents import registry
 from syncd.agents.host import Host
 from syncd.home import Home
-from syncd.queries.briefed import beyond_files
+from syncd.queries.briefings.briefed import beyond_files
 from syncd.queries.projects import hint
 from syncd.store.database import Database
 from syncd.times import now_ms
@@ -72,7 +72,7 @@ def _answer(options: dict[str, str]) -> str:
         text = beyond_files(db, host, agent, cwd, now_ms(), limit)
     if text is None:
         from syncd import settings
-        from syncd.queries.briefing import unsaid
+        from syncd.queries.briefings.briefing import unsaid
 
         text = unsaid(db, settings.load(home), host, name, cwd, now_ms(), limit)
     return (agent.hook.output(text) if agent.hook else text) + "\n" if text else ""

@@ -16,7 +16,7 @@ from syncd.home import Home
 
 def serve(home: Home, model: str) -> None:
     models.require_extra()
-    from syncd.queries.encoder import Encoder
+    from syncd.queries.semantic.encoder import Encoder
 
     encoder = Encoder(models.obtain(home, model))
     for line in sys.stdin:

@@ -18,9 +18,10 @@ from syncd.home import Home
 from syncd.mcp.results import Result, ranked, shown, within
 from syncd.memory.model import Memory
 from syncd.memory.viewer import Viewer, note_readable, readable
-from syncd.queries import meaning, memories, notes, projects
+from syncd.queries import memories, notes, projects
 from syncd.queries.context import viewer_at
 from syncd.queries.search import Hit, search
+from syncd.queries.semantic import meaning
 from syncd.store.database import Database
 from syncd.times import now_ms, parse_time
 

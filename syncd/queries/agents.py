@@ -8,11 +8,11 @@ from syncd.agents import registry
 from syncd.agents.host import Host
 from syncd.agents.model import Agent, Mirror, Setting
 from syncd.files import git
-from syncd.queries import pages
-from syncd.queries.briefed import is_met
-from syncd.queries.briefing_files import NOTICES, UNINSTALLED, Obstacle, body_of, tracked
+from syncd.queries.briefings import pages
+from syncd.queries.briefings.briefed import is_met
+from syncd.queries.briefings.briefing_files import NOTICES, UNINSTALLED, Obstacle, body_of, tracked
+from syncd.queries.briefings.pages import Slot
 from syncd.queries.connections import connected, path_of
-from syncd.queries.pages import Slot
 from syncd.settings import Settings
 from syncd.store import briefings, notices
 from syncd.store.database import Database

@@ -21,7 +21,7 @@ from syncd.store import search as index
 from syncd.store.database import Database
 
 if TYPE_CHECKING:
-    from syncd.queries.nearness import Meaning, Nearness
+    from syncd.queries.semantic.nearness import Meaning, Nearness
 
 _SETTLED = ("accepted", "superseded", "closed")
 _UNSETTLED = ("proposed", "rejected")

@@ -8,12 +8,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from syncd.relay import events, intake, spaces
-from syncd.relay.database import Database, DiskFullError, Reader, Transaction
+from syncd.relay import intake
 from syncd.relay.metrics import Metrics
 from syncd.relay.policy import Policy
 from syncd.relay.signals import Changed
-from syncd.relay.spaces import Space
+from syncd.relay.storage import events, spaces
+from syncd.relay.storage.database import Database, DiskFullError, Reader, Transaction
+from syncd.relay.storage.spaces import Space
 from syncd_protocol import log
 from syncd_protocol.event import Parcel
 from syncd_protocol.membership import Membership

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from syncd.relay.spaces import Space
+from syncd.relay.storage.spaces import Space
 from syncd_protocol.event import MEMBERSHIP_TYPES, Event, Parcel, Type
 from syncd_protocol.log import Admission
 from syncd_protocol.reconcile.replica import Payload

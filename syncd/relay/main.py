@@ -12,11 +12,11 @@ from dataclasses import replace
 
 from syncd.errors import SyncdError
 from syncd.net.addresses import direct
-from syncd.relay.database import StorageError, set_once, setting
 from syncd.relay.hub import Hub
-from syncd.relay.location import Location
 from syncd.relay.policy import Policy
 from syncd.relay.server import Server
+from syncd.relay.storage.database import StorageError, set_once, setting
+from syncd.relay.storage.location import Location
 from syncd.times import now_ms
 
 _TICK_SECONDS = 1.0

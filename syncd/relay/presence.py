@@ -5,9 +5,9 @@ A process that is killed says no goodbye, so its devices count as gone once it h
 
 from collections.abc import Callable
 
-from syncd.relay.database import Database
 from syncd.relay.guest import Guest
 from syncd.relay.signals import Alive, Attending, RollCall
+from syncd.relay.storage.database import Database
 from syncd_protocol.reconcile.notes import Present
 
 SILENCE_MS = 10_000

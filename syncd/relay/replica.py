@@ -7,8 +7,8 @@ taken from, a device that has not been judged against it.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from syncd.relay import events, spaces
 from syncd.relay.archive import DELETED, Archive, Members
+from syncd.relay.storage import events, spaces
 from syncd_protocol.errors import ProtocolError
 from syncd_protocol.event import Event, Parcel
 from syncd_protocol.membership import Membership, Roster

@@ -20,12 +20,13 @@ from aiohttp import web
 
 from syncd.net.link import Link
 from syncd.net.wire import PAIR_PATH, SYNC_PATH, LinkError, Socket, accept, secure
-from syncd.relay import metrics, spaces
-from syncd.relay.database import StorageError
+from syncd.relay import metrics
 from syncd.relay.guest import Guest
 from syncd.relay.hub import Hub
 from syncd.relay.joiner import pipe_joiner
 from syncd.relay.rates import Knocks, Pace
+from syncd.relay.storage import spaces
+from syncd.relay.storage.database import StorageError
 from syncd_protocol import limits
 from syncd_protocol.errors import LimitError, ProtocolError
 from syncd_protocol.reconcile.session import News

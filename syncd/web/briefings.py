@@ -8,8 +8,9 @@ from syncd.agents.host import Host
 from syncd.agents.model import Agent
 from syncd.errors import NotFoundError
 from syncd.memory.viewer import Viewer
-from syncd.queries import agents, pages, projects
-from syncd.queries.candidates import Candidates
+from syncd.queries import agents, projects
+from syncd.queries.briefings import pages
+from syncd.queries.briefings.candidates import Candidates
 from syncd.queries.context import viewer_at
 from syncd.settings import Settings
 from syncd.store import inbox

@@ -13,8 +13,9 @@ from syncd.memory.search.snippets import marked
 from syncd.memory.search.words import QUERY_CHARS, terms_of
 from syncd.memory.viewer import Viewer, is_expired
 from syncd.presence import running_daemon
-from syncd.queries import devices, labels, log, meaning, memories, projects, review, status, teams
+from syncd.queries import devices, labels, log, memories, projects, review, status, teams
 from syncd.queries.search import search
+from syncd.queries.semantic import meaning
 from syncd.store import browsing, changes, inbox, names
 from syncd.store import memories as stored_memories
 from syncd.store.database import Database

@@ -6,7 +6,7 @@ import pytest
 from syncd.relay.hub import Hub
 from syncd.relay.policy import Policy
 from syncd.relay.server import Server
-from syncd.relay.sqlite import Sqlite
+from syncd.relay.storage.sqlite import Sqlite
 from tests.rig.callers import Callers
 from tests.rig.postgres import PostgresServer, binaries
 from tests.rig.relays import TOKEN, Relays
@@ -65,7 +65,7 @@ async def site(request, tmp_path):
     async def open_database():
         if not shared:
             return Sqlite(tmp_path / "relay.db")
-        from syncd.relay.postgres import Postgres
+        from syncd.relay.storage.postgres import Postgres
 
         return await Postgres.open(url)
 

@@ -8,8 +8,9 @@ import pytest
 
 from syncd.net.addresses import Address
 from syncd.net.wire import SYNC_PATH, TurnedAwayError, dial
-from syncd.relay import presence, rates, server, spaces
+from syncd.relay import presence, rates, server
 from syncd.relay.signals import Attending, Changed
+from syncd.relay.storage import spaces
 from syncd_protocol import bodies
 from syncd_protocol.event import Type
 from syncd_protocol.reconcile.messages import Reason

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from syncd.relay import spaces
 from syncd.relay.archive import Archive
-from syncd.relay.database import StorageError
 from syncd.relay.policy import Policy
-from syncd.relay.sqlite import Sqlite
+from syncd.relay.storage import spaces
+from syncd.relay.storage.database import StorageError
+from syncd.relay.storage.sqlite import Sqlite
 from syncd_protocol.event import Parcel
 from syncd_protocol.reconcile.replica import complete
 from tests.rig.replicas import NOW, MemoryReplica

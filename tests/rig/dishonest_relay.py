@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from syncd.cli.main import run
-from syncd.relay import events
+from syncd.relay.storage import events
 
 FAULTS = {
     "drop": lambda batch: batch[1:],

@@ -3,10 +3,10 @@
 from contextlib import closing, contextmanager
 from functools import cache
 
-from syncd.relay.database import DiskFullError
 from syncd.relay.hub import Hub
 from syncd.relay.policy import Policy
-from syncd.relay.sqlite import Sqlite
+from syncd.relay.storage.database import DiskFullError
+from syncd.relay.storage.sqlite import Sqlite
 from syncd_protocol.crypto import DeviceKeys
 from tests.sim.process import Process
 from tests.sim.storage import Storage

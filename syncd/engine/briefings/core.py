@@ -16,9 +16,9 @@ from syncd.engine.call import Call
 from syncd.engine.records.record import Record
 from syncd.engine.worker import Worker
 from syncd.queries import notes
-from syncd.queries.briefing_files import UNINSTALLED, Obstacle
-from syncd.queries.candidates import Candidates
-from syncd.queries.pages import Composer
+from syncd.queries.briefings.briefing_files import UNINSTALLED, Obstacle
+from syncd.queries.briefings.candidates import Candidates
+from syncd.queries.briefings.pages import Composer
 from syncd.queries.projects import Place, checkouts
 from syncd.store import briefings as store
 from syncd.store import candidates, inbox, memories

@@ -15,7 +15,7 @@ from syncd.files.git_history import run
 from syncd.files.roots import below
 from syncd.files.text import decode
 from syncd.memory.briefing import edits
-from syncd.queries.briefing_files import Obstacle, body_of, tracked
+from syncd.queries.briefings.briefing_files import Obstacle, body_of, tracked
 from syncd.store import briefings as store
 from syncd.store.briefings import Written
 from syncd.store.database import Database

@@ -10,7 +10,7 @@ from syncd.memory.briefing import edits, entries
 from syncd.memory.briefing.edits import Edit
 from syncd.memory.model import KINDS, SHORT_ID, Draft, Kind, Memory
 from syncd.queries import memories
-from syncd.queries.briefing_files import Obstacle
+from syncd.queries.briefings.briefing_files import Obstacle
 from syncd.queries.projects import Place
 from syncd.store import briefings as store
 from syncd.store import inbox

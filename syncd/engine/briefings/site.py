@@ -17,10 +17,10 @@ from syncd.engine.briefings.proposals import propose
 from syncd.files.roots import below
 from syncd.memory.briefing import edits
 from syncd.memory.viewer import Viewer
-from syncd.queries import pages
 from syncd.queries.agents import active
-from syncd.queries.briefing_files import NOTICES, Obstacle, body_for
-from syncd.queries.pages import Composer, Slot
+from syncd.queries.briefings import pages
+from syncd.queries.briefings.briefing_files import NOTICES, Obstacle, body_for
+from syncd.queries.briefings.pages import Composer, Slot
 from syncd.queries.projects import Place
 from syncd.store import briefings as store
 from syncd.store import names, notices, projects

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from syncd.memory.importing.markdown import blocks
+from syncd.memory.importing.parsing.markdown import blocks
 from syncd.memory.model import Draft
 
 

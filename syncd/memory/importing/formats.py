@@ -8,13 +8,22 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from syncd.memory.exporting.markdown import MARK
-from syncd.memory.importing import adr, agentmemory, claude_mem, handoff, mcp_graph, mem0, portable, rules
-from syncd.memory.importing.json_tree import load_json
-from syncd.memory.importing.markdown import Page, read_page
+from syncd.memory.importing.parsing.json_tree import load_json
+from syncd.memory.importing.parsing.markdown import Page, read_page
+from syncd.memory.importing.parsing.tree import Node
+from syncd.memory.importing.parsing.yaml_tree import load_yaml
+from syncd.memory.importing.readers import (
+    adr,
+    agentmemory,
+    claude_mem,
+    handoff,
+    mcp_graph,
+    mem0,
+    portable,
+    rules,
+)
 from syncd.memory.importing.reading import Reading
 from syncd.memory.importing.source import Source
-from syncd.memory.importing.tree import Node
-from syncd.memory.importing.yaml_tree import load_yaml
 
 _DATA: dict[str, tuple[Callable[[Node], bool], Callable[[Node, Reading], None]]] = {
     "claude-mem": (claude_mem.is_claude_mem, claude_mem.read_claude_mem),

@@ -6,7 +6,7 @@ from syncd.actor import Actor
 from syncd.engine.call import Call
 from syncd.memory.model import Draft
 from syncd.memory.viewer import Viewer
-from syncd.queries.candidates import Candidates
+from syncd.queries.briefings.candidates import Candidates
 from syncd.queries.memories import applicable
 
 KINDS = ("rule", "decision", "preference", "fact", "pointer")

@@ -11,7 +11,7 @@ from syncd.engine.call import Call
 from syncd.memory.exporting import team_block
 from syncd.memory.model import Draft
 from syncd.queries import memories
-from syncd.queries.briefing import briefing_pages, unsaid
+from syncd.queries.briefings.briefing import briefing_pages, unsaid
 from syncd.settings import Permission
 from syncd.times import DAY
 from syncd_protocol.bodies import Role

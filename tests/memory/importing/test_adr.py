@@ -1,6 +1,6 @@
 import pytest
 
-from syncd.memory.importing.dates import read_time
+from syncd.memory.importing.parsing.dates import read_time
 from tests.memory.importing.reading import SAMPLES, drafts, entries, read, read_folder
 
 SHORT = (SAMPLES / "short.md").read_text()

@@ -2,8 +2,8 @@
 
 import json
 
+from syncd.memory.importing.readers.trailers import read_commit
 from syncd.memory.importing.reading import Reading
-from syncd.memory.importing.trailers import read_commit
 from tests.memory.importing.reading import SAMPLES, drafts, entries, read, texts
 
 

@@ -1,0 +1,1 @@
+"""Commands about agents, and the repositories and folders that they work in."""

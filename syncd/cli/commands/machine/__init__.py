@@ -1,0 +1,1 @@
+"""Commands about this installation: starting it, looking at it and removing it."""

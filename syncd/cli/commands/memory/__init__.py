@@ -1,0 +1,1 @@
+"""Commands that write, find, review, import and export memories."""

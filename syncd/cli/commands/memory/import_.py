@@ -1,0 +1,183 @@
+"""`syncd import`: reads and checks every file here, and only then hands the engine what it found."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from syncd.cli.app import App, reports
+from syncd.cli.sources import read_path
+from syncd.cli.terminal import columns, one_line, paint, plural, table
+from syncd.errors import SyncdError, UsageError
+from syncd.files import git, git_changes
+from syncd.memory.importing import formats
+from syncd.memory.importing.placing import Destination, placed
+from syncd.memory.importing.readers import trailers
+from syncd.memory.importing.reading import Reading
+from syncd.memory.model import SCOPES, SHORT_ID
+from syncd.queries.projects import place
+
+_BATCH = 1000
+_LISTS = ("memories", "notes", "warnings")
+_SHOWN = 15
+_PLACES_SHOWN = 3
+_FORMAT_NAMES = (*formats.FORMATS, *formats.SYNTAXES, *formats.ALIASES)
+
+
+@click.command("import")
+@click.argument("path", required=False)
+@click.option(
+    "--git", "revisions", metavar="RANGE", help="Propose decisions from these commits' Decision: trailers."
+)
+@click.option(
+    "--format",
+    "wanted",
+    type=click.Choice(_FORMAT_NAMES, case_sensitive=False),
+    metavar="F",
+    help=f"Detected unless given: {', '.join(formats.FORMATS)}.",
+)
+@click.option(
+    "--scope", type=click.Choice(SCOPES, case_sensitive=False), help="Where it applies (default: here)."
+)
+@click.option("--team", metavar="T", help="Share it with this team.")
+@click.option("--project", metavar="NAME", help="Take only this project from another tool's export.")
+@click.option("--allow-secret", is_flag=True, help="Let through what was wrongly taken for a secret.")
+@click.option("--dry-run", is_flag=True, help="Show what would be imported, and change nothing.")
+@reports
+def import_(
+    app: App, path: str | None, revisions: str | None, wanted: str | None, project: str | None, **options: Any
+) -> None:
+    """Bring memory in from a file, a folder, or standard input (-).
+
+    Reads agents' instruction and rule files, decision records, handoff notes, and the exports of syncd,
+    agentmemory, claude-mem, mem0 and the MCP memory server. Importing twice adds nothing.
+
+    \b
+    Examples:
+      syncd import AGENTS.md --dry-run
+      syncd import docs/adr
+      syncd import --git main..HEAD
+    """
+    if (path is None) == (revisions is None):
+        raise UsageError("Give a file or folder to import, or else --git RANGE.")
+    app.home.require_set_up()
+    checkout = git.locate(app.cwd)
+    root = checkout.root if checkout else None
+    reading = _read_commits(root, revisions or "") if path is None else read_path(path, wanted, root)
+    if path and reading.formats == ["rules"] and _is_global(path, root):
+        options["scope"] = options["scope"] or "user"
+    _choose_project(reading, project)
+    result = _add(app, reading, options)
+    result["skipped"] += [
+        {"reason": reason, "count": count, "where": []} for reason, count in reading.skipped.items()
+    ]
+    result["warnings"] = reading.warnings + result["warnings"]
+    app.emit({"formats": reading.formats, "dry_run": options["dry_run"], **result}, _report)
+
+
+def _add(app: App, reading: Reading, options: dict[str, Any]) -> dict[str, Any]:
+    """A batch at a time, so that the daemon can serve agents and peers in between."""
+    here = place(app.db, app.cwd)
+    # Anything that would stop a later batch must stop the first. The engine names a new repository itself.
+    repo = (here.repo or here.root) if here else None
+    placed(reading.entries, Destination(repo, here.branch if here else None, options["scope"]))
+    entries = [{**vars(entry), "draft": vars(entry.draft)} for entry in reading.entries]
+    notes, count = list(map(asdict, reading.notes)), max(len(reading.entries), len(reading.notes), 1)
+    # A preview stores nothing, so only one call can tell that two entries are the same.
+    size = count if options["dry_run"] else _BATCH
+    results: list[dict[str, Any]] = []
+    for start in range(0, count, size):
+        batch = {"entries": entries[start : start + size], "notes": notes[start : start + size]}
+        try:
+            results.append(app.call("importing.add", **batch, span=(start, len(entries)), **options))
+        except SyncdError as error:
+            if results:
+                raise SyncdError(f"{error} Part is imported. Run this again to add the rest.") from None
+            raise
+    return _joined(results)
+
+
+def _joined(results: list[dict[str, Any]]) -> dict[str, Any]:
+    skipped: dict[str, dict[str, Any]] = {}
+    for skip in (skip for result in results for skip in result["skipped"]):
+        same = skipped.setdefault(skip["reason"], {**skip, "count": 0})
+        same["count"] += skip["count"]
+    lists = {name: [one for result in results for one in result[name]] for name in _LISTS}
+    return results[0] | lists | {"imported": len(lists["memories"]), "skipped": list(skipped.values())}
+
+
+def _read_commits(root: str | None, revisions: str) -> Reading:
+    if root is None:
+        raise UsageError("This is not a git repository. Run `syncd import --git` inside one.")
+    reading = Reading(["git"])
+    for commit in git_changes.commits(root, revisions):
+        trailers.read_commit(*commit, reading)
+    return reading
+
+
+def _is_global(path: str, root: str | None) -> bool:
+    """Whether it lies in an agent's settings folder, such as ~/.claude, which speaks for every repository."""
+    file, home = Path(path).absolute(), Path.home()
+    if not file.is_relative_to(home) or (root and Path(root) != home and file.is_relative_to(root)):
+        return False
+    return file.relative_to(home).as_posix().startswith(".") and ".." not in file.parts
+
+
+def _choose_project(reading: Reading, project: str | None) -> None:
+    projects = sorted({entry.project for entry in reading.entries if entry.project})
+    listed = ", ".join(projects[:_SHOWN]) or "none"
+    if project is None:
+        if len(projects) > 1:
+            reading.warnings.append(
+                f"It holds {len(projects)} projects ({listed}). --project NAME takes only one."
+            )
+        return
+    chosen = {name for name in projects if project in (name, Path(name).name)}
+    if not chosen:
+        raise UsageError(f"The export has no project called {project}. It has: {listed}.")
+    kept = [entry for entry in reading.entries if entry.project is None or entry.project in chosen]
+    reading.skip("belongs to another project", len(reading.entries) - len(kept))
+    reading.entries = kept
+
+
+def _report(result: dict[str, Any]) -> Iterator[str]:
+    memories, dry_run = result["memories"], result["dry_run"]
+    shown = memories if dry_run else memories[:_SHOWN]
+    yield from table(map(_row, shown))
+    if len(memories) > len(shown):
+        yield paint(f"and {len(memories) - len(shown):,} more", "dim")
+    yield from (
+        f"{paint('file', 'dim')} {one_line(name)}" for name in result["notes"][: None if dry_run else _SHOWN]
+    )
+    counted = plural(len(memories), "memory", "memories")
+    notes = f" and {plural(len(result['notes']), 'mirrored file')}" if result["notes"] else ""
+    read_as = f" (read as {', '.join(result['formats'])})" if result["formats"] else ""
+    yield f"{'Would import' if dry_run else 'Imported'} {counted}{notes}{read_as}."
+    for repo, count in Counter(memory["repo"] for memory in memories).items():
+        readers = f"team {result['team']}" if result["team"] else "only your own devices"
+        yield one_line(f"{count:,} for {repo or 'every repository'}, readable by {readers}.")
+    if proposed := sum(memory["status"] == "proposed" for memory in memories):
+        yield f"{plural(proposed, 'proposal')} {'would' if dry_run else 'will'} wait in `syncd review`."
+    for skip in result["skipped"]:
+        places = ", ".join(skip["where"][:_PLACES_SHOWN]) + (
+            ", …" if len(skip["where"]) > _PLACES_SHOWN else ""
+        )
+        yield one_line(f"Skipped {skip['count']:,}: {skip['reason']}" + (f" ({places})" if places else ""))
+    yield from (f"{paint('Warning:', 'yellow')} {one_line(warning)}" for warning in result["warnings"])
+
+
+def _row(memory: dict[str, Any]) -> list[str]:
+    title, text = memory["title"], memory["text"]
+    said = f"{title}: {text}" if title and not text.startswith(title) else text
+    narrowed = [*([f"on {memory['branch']}"] if memory["branch"] else []), *memory["paths"]]
+    paths = f"[{', '.join(narrowed)}] " if narrowed else ""
+    width = max((columns() or 160) - 36, 30)
+    return [
+        paint(memory["id"][:SHORT_ID], "dim"),
+        memory["kind"],
+        memory["status"],
+        one_line(paths + said, width),
+    ]

@@ -1,0 +1,129 @@
+"""`syncd join`. All that can be checked or asked comes before the code's one attempt."""
+
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from syncd.cli.app import App, reports
+from syncd.cli.commands.agents.connect import offer
+from syncd.cli.commands.machine.up import Flags, bring_up, touch_lines, touches_here, up_flags
+from syncd.cli.commands.sharing.sync import level_lines
+from syncd.cli.terminal import one_line, paint, plural
+from syncd.errors import UsageError
+from syncd.net.addresses import parse_address
+from syncd.net.invitation import read_invitation
+from syncd_protocol.bodies import Holder
+from syncd_protocol.pairing.code import Code
+from syncd_protocol.phrase import Phrase, holder_of
+
+_PAPER_KEY_BYTES = 4096
+_NOUNS = (("memory", "memories"), ("file", "files"))
+
+
+def _text_of(words: tuple[str, ...], recover: bool) -> str:
+    if not recover:
+        if text := " ".join(words) or os.environ.get("SYNCD_INVITE", "").strip():
+            return text
+        raise UsageError(
+            "Give the code that `syncd invite` printed on the other device, or set SYNCD_INVITE."
+        )
+    if words:
+        raise UsageError(
+            "--recover reads the paper key from standard input, to keep it out of shell history."
+        )
+    if sys.stdin.isatty():
+        return str(click.prompt("Paper key", err=True))
+    data = sys.stdin.buffer.read(_PAPER_KEY_BYTES)
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+
+
+def _check(invitation: Code | Phrase, *, recover: bool, this_device_only: bool) -> None:
+    paper = isinstance(invitation, Phrase) and invitation.holder is Holder.PAPER
+    if paper and not recover:
+        raise UsageError("That is a paper key. Run `syncd join --recover`, and give it on standard input.")
+    if recover and not paper:
+        raise UsageError("That is not a paper key, which starts with syncd-paper. Leave out --recover.")
+    if this_device_only and not (isinstance(invitation, Code) and invitation.team):
+        raise UsageError("--this-device-only is for joining a team, and this is not a team's code.")
+
+
+def _ask_about_team(app: App, *, this_device_only: bool, yes: bool) -> None:
+    app.note("This code is for a team. Its members will see this device's name, and none of your own memory.")
+    app.note(
+        "Your other devices stay out of it." if this_device_only else "Your other devices follow you in."
+    )
+    app.confirm("Join the team?", yes=yes)
+
+
+def _ask_about_devices(app: App, invitation: Code | Phrase, *, yes: bool) -> None:
+    preview = app.call_network("net.preview")
+    if isinstance(invitation, Phrase) and invitation.space.hex() == preview["space"]:
+        return
+    counts = preview["crossing"]
+    crossing = " and ".join(plural(counts[many], one, many) for one, many in _NOUNS if counts[many])
+    if crossing:
+        app.note(f"This device brings along {crossing}. Each device that it joins can read them.")
+    else:
+        app.note("This device has nothing of its own to bring along.")
+    if preview["peers"]:
+        app.note(
+            f"Warning: this device already syncs with {one_line(', '.join(preview['peers']))}, and joining "
+            "leaves them behind. To keep them, run `syncd invite` here, and `syncd join` on the other device."
+        )
+    # A paper key or a token loses no attempt, and is often given where nobody can answer.
+    if isinstance(invitation, Code) or crossing or preview["peers"]:
+        app.confirm("Join?", yes=yes)
+
+
+def _render(result: dict[str, Any]) -> Iterator[str]:
+    joined = f"Joined the team {one_line(result['team'])}." if result["team"] else "Joined."
+    yield f"{paint('●', 'green')} {paint(one_line(result['device']['name']), 'bold')}: {joined}"
+    yield from level_lines(result)
+
+
+@click.command()
+@click.argument("code", nargs=-1)
+@click.option("--via", metavar="ADDRESS", help="The inviter's HOST:PORT, or a relay's URL. It is remembered.")
+@click.option("--recover", is_flag=True, help="Restore from a paper key, read from standard input.")
+@click.option("--this-device-only", is_flag=True, help="Keep a team off your other devices.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@up_flags
+@reports
+def join(
+    app: App,
+    code: tuple[str, ...],
+    via: str | None,
+    recover: bool,
+    this_device_only: bool,
+    yes: bool,
+    **flags: Any,
+) -> None:
+    """Join with a code from another device. The code may also come from SYNCD_INVITE.
+
+    \b
+    Examples:
+      syncd join 42-maple-otter-quilt
+      syncd join 42 maple otter quilt --via desk:7447
+      syncd join --recover --via https://relay.example
+    """
+    app.require_person("join a space")
+    text = _text_of(code, recover)
+    if recover and holder_of(text) is None:
+        raise UsageError("Give the paper key on standard input. It starts with syncd-paper.")
+    invitation = read_invitation(text)
+    _check(invitation, recover=recover, this_device_only=this_device_only)
+    address = parse_address(via).text if via else None
+    first = not app.home.is_set_up
+    started = bring_up(app, Flags(**flags))
+    if first and not app.json:
+        print(*touch_lines(touches_here(app), "looks after"), sep="\n", flush=True)
+    if isinstance(invitation, Code) and invitation.team:
+        _ask_about_team(app, this_device_only=this_device_only, yes=yes)
+    else:
+        _ask_about_devices(app, invitation, yes=yes)
+    joined = app.call_network("net.join", code=text, via=address, this_device_only=this_device_only)
+    app.emit(started | joined, _render)
+    offer(app)

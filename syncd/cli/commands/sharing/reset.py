@@ -1,0 +1,45 @@
+"""`syncd reset`: leave the personal space, and start a new one from what this device has."""
+
+import click
+
+from syncd.cli.app import App, reports
+from syncd.cli.commands.sharing.devices import yes_option
+from syncd.errors import SyncdError
+
+_GOODBYE_SECONDS = 5
+
+
+@click.command()
+@yes_option
+@reports
+def reset(app: App, yes: bool) -> None:
+    """Leave your other devices, and start a new personal space with new keys.
+
+    Memories and files stay as they are now. Their history stays with the other devices.
+
+    \b
+    Example:
+      syncd reset
+    """
+    app.require_person("reset this device")
+    app.home.require_set_up()
+    question = "Leave your other devices? Memories and files stay; their history on this device goes."
+    app.confirm(question, yes=yes or not app.interactive)
+    leave(app)
+    app.emit(
+        app.call("devices.reset"),
+        lambda _: [
+            "This device has a new personal space and new keys, with the memories and files that it had.",
+            "Pair other devices with `syncd invite`. Paper keys and tokens from before do not open it.",
+        ],
+    )
+
+
+def leave(app: App) -> None:
+    """Takes this device out of its space, and tells whoever can be reached."""
+    if not app.call("devices.leave"):
+        return
+    try:
+        app.call_network("net.sync", timeout=_GOODBYE_SECONDS)
+    except SyncdError:
+        app.note("If your other devices still list this one, run `syncd devices remove` on one of them.")

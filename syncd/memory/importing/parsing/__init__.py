@@ -1,0 +1,1 @@
+"""The syntaxes that formats are written in: Markdown, JSON, YAML and dates."""

@@ -1,0 +1,1 @@
+"""Search by meaning. Only `meaning.py` can be imported without the `semantic` extra."""

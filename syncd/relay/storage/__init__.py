@@ -1,0 +1,1 @@
+"""A relay's database, in SQLite or PostgreSQL, and the queries on it."""
