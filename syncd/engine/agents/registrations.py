@@ -33,6 +33,8 @@ _ATTEMPTS = 3
 class Registrations:
     def __init__(self, engine: "Engine") -> None:
         self._db, self._disk = engine.db, engine.world.disk
+        # Whether the disk refused something, which is worth trying again later.
+        self.has_failed = False
 
     def ensure(self, owner: str, items: Sequence[Item], write_tracked: bool = False) -> list[str]:
         """Makes exactly these present for `owner`. Returns a sentence for each file that was left alone."""
@@ -59,6 +61,7 @@ class Registrations:
             reason = str(error)
         except OSError as error:
             reason = (error.strerror or "it cannot be written").lower()
+            self.has_failed = True
         return [f"Left {path} alone: {reason}."]
 
     def _add(self, owner: str, item: Item, write_tracked: bool) -> bool:

@@ -1,11 +1,12 @@
 """Decides when each level's briefings are looked at.
 
 A change to memories is written at once. A change on disk is given a moment to finish first, so that a
-half-saved file is not read and `git clean` or `rm -r` is not raced.
+half-saved file is not read and `git clean` or `rm -r` is not raced. A write that the disk refused is tried
+again, since no watcher says when there is room.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from syncd.actor import Actor
 from syncd.engine.agents.host import WorldHost
@@ -31,6 +32,13 @@ if TYPE_CHECKING:
 _AFTER_SAVE_MS = 250
 _AFTER_DELETION_MS = 1500
 _WHILE_BUSY_MS = 2000
+_FIRST_RETRY_MS = 1000
+_SLOWEST_RETRY_MS = 60_000
+
+
+class _Retry(NamedTuple):
+    since_ms: int
+    due_ms: int
 
 
 class Briefings(Worker):
@@ -48,6 +56,7 @@ class Briefings(Worker):
         self._are_gathered = True
         self._queue: list[str] = []
         self._disturbed: dict[str, int] = {}
+        self._retries: dict[str, _Retry] = {}
         self._seen: dict[str, object] = {}
         self._stale_ms = 0
         engine.db.on_rollback(self._forget_memories)
@@ -79,7 +88,8 @@ class Briefings(Worker):
         return self._watches
 
     def due_ms(self) -> int | None:
-        return min([self._stale_ms, *self._disturbed.values()]) if self._seen else None
+        retries = (retry.due_ms for retry in self._retries.values())
+        return min([self._stale_ms, *self._disturbed.values(), *retries]) if self._seen else None
 
     def erased(self, record: Record) -> None:
         """Hears that text was erased from a memory, or from a file that may be an agent's note."""
@@ -145,6 +155,9 @@ class Briefings(Worker):
         for root in [root for root, due in self._disturbed.items() if due <= now]:
             del self._disturbed[root]
             self._lay_out_again(root)
+        for root, retry in self._retries.items():
+            if retry.due_ms <= now:
+                self._lay_out_again(root)
         return self._composer
 
     def _follow_checkouts(self) -> None:
@@ -163,6 +176,12 @@ class Briefings(Worker):
     def _disturb(self, root: str, wait_ms: int) -> None:
         self._disturbed[root] = max(self._disturbed.get(root, 0), self._engine.world.now_ms() + wait_ms)
 
+    def _retry_later(self, root: str) -> None:
+        """After as long again as it has been failing."""
+        now = self._engine.world.now_ms()
+        since = min(self._retries[root].since_ms, now) if root in self._retries else now
+        self._retries[root] = _Retry(since, now + min(max(now - since, _FIRST_RETRY_MS), _SLOWEST_RETRY_MS))
+
     def _update(self, root: str, composer: Composer) -> bool:
         is_new = root not in self._sites
         if is_new:
@@ -176,6 +195,10 @@ class Briefings(Worker):
             self._queue = list(dict.fromkeys((*self._queue, *filter(None, self._sites))))
         if is_new:
             self._concerns[root], self._are_gathered = site.concerns(), False
+        if not site.has_failed:
+            self._retries.pop(root, None)
+        elif is_new or root not in self._retries:
+            self._retry_later(root)
         if site.is_outdated:
             self._lay_out_again(root)
         elif site.is_busy and worked:

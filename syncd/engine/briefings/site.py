@@ -4,6 +4,7 @@ A `Site` holds what the disk said when it was made. While that stands, a change 
 comparison for each agent, and a write only for those whose text differs.
 """
 
+import errno
 import os
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -42,8 +43,8 @@ class Site:
         self._is_new = True
         # What each agent hears at this level.
         self.claims: dict[str, frozenset[str]] = {}
-        # Set by `update`: it met a file in use, or made one that other answers may depend on.
-        self.is_busy = self.is_outdated = False
+        # Set by `update`: it met a file in use, made one that other answers depend on, or the disk failed.
+        self.is_busy = self.is_outdated = self.has_failed = False
 
     def obstacles(self, agent: str | None = None) -> list[Obstacle]:
         return [one for name, some in self._obstacles.items() for one in some if agent in (None, name)]
@@ -163,6 +164,7 @@ class Site:
             for problem in registrations.ensure(f"briefing.{level}.{name}", needs, allowed):
                 fix = f"Until then {name} may miss its briefing. Mend that file, then run `syncd sync`."
                 self._obstacles.setdefault(name, []).append(Obstacle(problem, fix))
+        self.has_failed |= registrations.has_failed
 
     def _on_edit(self, wanted: str, paths: tuple[str, ...]) -> OnEdit:
         def on_edit(body: str, last: Written) -> None:
@@ -186,9 +188,10 @@ class Site:
             self._obstacles.setdefault(agent, []).append(obstacle)
         except OSError as error:
             message = f"Cannot update the briefing in {path}: {(error.strerror or str(error)).lower()}."
-            self._obstacles.setdefault(agent, []).append(
-                Obstacle(message, "Make it a file that you can write.")
-            )
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            fix = "Free some space." if is_full else "Make it a file that you can write."
+            self._obstacles.setdefault(agent, []).append(Obstacle(message, fix))
+            self.has_failed = True
         else:
             return True
         return False

@@ -1,11 +1,14 @@
 """Briefings among the user's files, and under git."""
 
+import errno
 import json
+import os
 import shutil
 
 import pytest
 
 from syncd.engine.agents.host import WorldHost
+from syncd.files.local import LocalDisk
 from syncd.queries.agents import checks, will_touch
 from syncd.store import notices
 from tests.rig.briefed import (
@@ -240,3 +243,57 @@ def test_excluding_a_repository_takes_its_briefings_out(engines):
     device.add("Here", cwd=app)
     device.do("projects.exclude", patterns=[str(app)])
     assert tree(app) == before
+
+
+class FillingDisk(LocalDisk):
+    """Has no room for files whose paths hold `no_room_for`."""
+
+    no_room_for = None
+
+    def create(self, path, *args, **options):
+        if self.no_room_for and self.no_room_for in path:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+        super().create(path, *args, **options)
+
+
+def wait_for_timer(device):
+    """Does what a daemon does when nothing tells it of a change. Gives the seconds that went by."""
+    clock = device.world.now_ms
+    waited_ms = device.briefings.due_ms() - clock.ms
+    clock.ms += waited_ms
+    device.settle()
+    return waited_ms / 1000
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize("path", [CLAUDE, CODEX, f"app/{CLAUDE_REPO}"])
+def test_a_briefing_that_met_a_full_disk_is_written_once_there_is_room(engines, path, is_first):
+    disk = FillingDisk()
+    device = engines("a", folders=[".claude", ".codex"], disk=disk)
+    cwd = repository(device.user_home / "app") if path.startswith("app/") else None
+    if not is_first:
+        device.add("Earlier", cwd=cwd)
+    disk.no_room_for = "/"
+    device.add("Use tabs", cwd=cwd)
+    assert [wait_for_timer(device) for _ in range(9)] == [1, 1, 2, 4, 8, 16, 32, 60, 60]
+    assert "Use tabs" not in read(device.user_home / path)
+    assert {notice.fix for notice in notices.current(device.db, "briefing:")} == {"Free some space."}
+
+    disk.no_room_for = None
+    wait_for_timer(device)
+    assert "Use tabs" in read(device.user_home / path)
+    assert faults(device) == []
+    assert wait_for_timer(device) > 3600
+
+
+def test_a_setting_that_loads_a_briefing_is_written_once_there_is_room(engines):
+    disk = FillingDisk()
+    disk.no_room_for = "settings.json"
+    device = engines("a", folders=[".gemini"], disk=disk)
+    device.add("Use tabs", cwd=repository(device.user_home / "app"))
+    assert faults(device)
+
+    disk.no_room_for = None
+    assert wait_for_timer(device) == 1
+    assert ".syncd/gemini.md" in read(device.user_home / ".gemini/settings.json")
+    assert faults(device) == []
