@@ -18,7 +18,7 @@ _SOCKET_PATH_BYTES = 100  # sockaddr_un holds 104 on macOS and 108 on Linux
 
 
 class Running(NamedTuple):
-    """A live daemon. `listen` is None until it is ready."""
+    """A live daemon, or the web page's server. `listen` is None until it is ready."""
 
     pid: int | None = None
     listen: str | None = None

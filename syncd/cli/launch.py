@@ -2,35 +2,23 @@
 
 import contextlib
 import os
-import signal
 import sys
-import time
-from collections.abc import Callable
 
-from syncd import __version__
+from syncd import __version__, detached
 from syncd.actor import AGENT_VARIABLES, SESSION_VARIABLES
 from syncd.errors import SyncdError
 from syncd.home import Home
 from syncd.presence import Running, running_daemon
 
-# -P keeps the working directory off the import path.
-DAEMON_COMMAND = (sys.executable, "-P", "-m", "syncd.daemon")
+_MODULE = "syncd.daemon"
+DAEMON_COMMAND = detached.command(_MODULE)
 
 _START_SECONDS = 130
 _STOP_SECONDS = 15
 
 
-def _wait(done: Callable[[], object], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not done():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.005)
-    return True
-
-
 def wait_until_ready(home: Home, seconds: float = _START_SECONDS) -> Running:
-    _wait(lambda: (running_daemon(home) or Running()).listen, seconds)
+    detached.wait_for(lambda: (running_daemon(home) or Running()).listen, seconds)
     running = running_daemon(home)
     if running is None or running.listen is None:
         raise SyncdError(f"The daemon did not become ready. See {home.log}.")
@@ -39,28 +27,10 @@ def wait_until_ready(home: Home, seconds: float = _START_SECONDS) -> Running:
 
 def detach(home: Home) -> Running:
     """Starts a daemon that outlives this command, unless one is running."""
-    import subprocess
-
     if running_daemon(home) is None:
         theirs = {"SYNCD_AGENT", "SYNCD_INVITE", *AGENT_VARIABLES, *SESSION_VARIABLES}
-        env = {name: value for name, value in os.environ.items() if name not in theirs}
-        if home.explicit:
-            env["SYNCD_HOME"] = str(home.root)
-        nothing = subprocess.DEVNULL
-        process = subprocess.Popen(
-            DAEMON_COMMAND,
-            cwd="/",
-            env=env,
-            stdin=nothing,
-            stdout=nothing,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-        assert process.stderr is not None
-        with process.stderr:
-            said = process.stderr.read().decode(errors="replace").strip()
+        said = detached.spawn(_MODULE, home, without=theirs)
         if running_daemon(home) is None:
-            process.wait()
             cause = said if os.environ.get("SYNCD_DEBUG") else said.rpartition("\n")[2]
             raise SyncdError(cause or f"The daemon ended as it started. See {home.log}.")
     return wait_until_ready(home)
@@ -80,15 +50,9 @@ def stop(home: Home) -> bool:
     """False if no daemon was running. One that does not heed the request is killed, which loses nothing."""
     if running_daemon(home) is None:
         return False
-    _wait(lambda: (running_daemon(home) or Running(pid=-1)).pid, 2)
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        running = running_daemon(home)
-        if running and running.pid:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(running.pid, number)
-                os.kill(running.pid, signal.SIGCONT)
-        if _wait(lambda: running_daemon(home) is None, _STOP_SECONDS):
-            return True
+    detached.wait_for(lambda: (running_daemon(home) or Running(pid=-1)).pid, 2)
+    if detached.end(lambda: running_daemon(home), _STOP_SECONDS):
+        return True
     raise SyncdError("The daemon does not stop. End its process yourself; `syncd status` gives the id.")
 
 

@@ -1,26 +1,20 @@
 """What `up` and service managers start. It says why it cannot start on standard error, or closes that."""
 
 import gc
-import os
 import sqlite3
 import sys
 
+from syncd.detached import let_go
 from syncd.errors import SyncdError
 from syncd.home import Home
 from syncd.store.database import explain
-
-
-def _let_go() -> None:
-    with open(os.devnull, "wb") as nothing:
-        os.dup2(nothing.fileno(), sys.stderr.fileno())
-
 
 if __name__ == "__main__":
     gc.disable()  # Importing makes no garbage. `serve` turns it on again.
     from syncd.daemon.main import serve
 
     try:
-        serve(Home.locate(), _let_go)
+        serve(Home.locate(), let_go)
     except sqlite3.Error as error:
         sys.exit(str(explain(error)))
     except (SyncdError, OSError) as error:

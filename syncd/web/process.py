@@ -4,15 +4,9 @@ The server holds a lock, and says in that private file where it listens. The add
 token, which therefore never passes through a command line or the environment.
 """
 
-import contextlib
-import os
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
-from syncd import __version__
+from syncd import __version__, detached
 from syncd.errors import SyncdError
 from syncd.home import Home
 from syncd.presence import Running, holder
@@ -41,18 +35,7 @@ def start(home: Home) -> Running:
         return found
     if found:
         stop(home)
-    process = subprocess.Popen(
-        (sys.executable, "-P", "-m", "syncd.web"),
-        cwd="/",
-        env=os.environ | ({"SYNCD_HOME": str(home.root)} if home.explicit else {}),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    )
-    assert process.stderr is not None
-    with process.stderr:  # The server closes its end once it listens.
-        said = process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+    said = detached.spawn("syncd.web", home).rpartition("\n")[2]
     if found := running(home):
         return found
     raise SyncdError(f"The web page's server did not start: {said or 'it ended without a word'}.")
@@ -63,12 +46,6 @@ def stop(home: Home) -> bool:
     found = running(home)
     if found is None or found.pid is None:
         return False
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(found.pid, number)
-        deadline = time.monotonic() + _STOP_SECONDS
-        while time.monotonic() < deadline:
-            if running(home) != found:
-                return True
-            time.sleep(0.01)
+    if detached.end(lambda: found if running(home) == found else None, _STOP_SECONDS):
+        return True
     raise SyncdError(f"The web page's server does not stop. End process {found.pid} yourself.")

@@ -9,12 +9,11 @@ import os
 import secrets
 import signal
 import socket
-import sys
 import time
 
 from aiohttp import web
 
-from syncd import __version__
+from syncd import __version__, detached
 from syncd.home import Home
 from syncd.presence import Lock, Running
 from syncd.web import process
@@ -57,8 +56,7 @@ async def _until_unwanted(home: Home, guard: Guard, idle_seconds: float) -> None
     told = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, told.set)
-    with open(os.devnull, "wb") as nothing:
-        os.dup2(nothing.fileno(), sys.stderr.fileno())
+    detached.let_go()
     while not told.is_set() and process.lock_path(home).exists():
         left = guard.last_used + idle_seconds - time.monotonic()
         if left <= 0:
