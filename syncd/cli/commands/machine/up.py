@@ -93,11 +93,14 @@ def _install_service(app: App) -> service.Manager | None:
 def bring_up(app: App, flags: Flags) -> dict[str, Any]:
     """Sets up as needed, and returns once the daemon is ready."""
     _remember(app, flags)
-    if not app.home.is_set_up:
-        _set_up(app, flags)
+    # A new device needs keys before a daemon can start. An old one may need the daemon to repair it first.
+    device = None if app.home.is_set_up else _set_up(app, flags)
     manager = _install_service(app)
     running = launch.start(app.home)
-    device = _set_up(app, flags)
+    if device is None:
+        device = _set_up(app, flags)
+    else:
+        app.call("history.refresh")  # answered once the daemon has written the first briefings
     for notice in notices.current(app.db, "repair:"):
         app.note(f"{notice.message} {notice.fix}")
     return {
