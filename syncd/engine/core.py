@@ -11,7 +11,7 @@ from typing import Any
 from syncd import settings as settings_file
 from syncd.engine.agents.harvest import Harvest
 from syncd.engine.briefings.core import Briefings
-from syncd.engine.call import Call, find_operation
+from syncd.engine.call import Call, Progress, find_operation, no_progress
 from syncd.engine.ledger.core import Ledger
 from syncd.engine.ledger.entry import Receipt
 from syncd.engine.memories.core import Memories
@@ -103,12 +103,12 @@ class Engine:
             self.fold()
         return receipt
 
-    def fold(self) -> None:
+    def fold(self, progress: Progress = no_progress) -> None:
         """Derives state from what the ledger has stored. A space that is not ours (yet) has none."""
         with self.db.transaction():
             changes = self.ledger.take_changes()
             if changes.rosters:
-                self.spaces_changed()
+                self.spaces_changed(progress)
             live = set(self.live_spaces())
             changes.entries = [entry for entry in changes.entries if entry.space in live]
             changes.redo = {pair for pair in changes.redo if pair[0] in live}
@@ -120,7 +120,7 @@ class Engine:
         ledger = self.ledger
         return [space for space in ledger.spaces() if space == ledger.personal or not ledger.is_out(space)]
 
-    def spaces_changed(self) -> None:
+    def spaces_changed(self, progress: Progress = no_progress) -> None:
         """Derives the state of spaces that have become ours, and drops that of teams that no longer are."""
         with self.db.transaction():
             names.remember_self(self.db, self.ledger.device, self.ledger.personal)
@@ -131,7 +131,7 @@ class Engine:
             for space in live:
                 if space not in derived:
                     stored.add_to_digest(self.db, space, 0)
-                    self.records.folder.derive(space)
+                    self.records.folder.derive(space, progress)
                 naming.introduce(self, space)
 
     def forget_space(self, space: bytes) -> None:
@@ -144,8 +144,8 @@ class Engine:
     def carry_preview(self) -> dict[str, int]:
         return carry.carry_preview(self)
 
-    def carry_over(self, old: bytes) -> None:
-        carry.carry_over(self, old)
+    def carry_over(self, old: bytes, progress: Progress = no_progress) -> None:
+        carry.carry_over(self, old, progress)
 
     def stop_refilling(self) -> None:
         self.db.put(REFILLING, False)

@@ -3,7 +3,7 @@
 import random
 
 from syncd.actor import Actor
-from syncd.engine.call import Call
+from syncd.engine.call import Call, no_progress
 from syncd.engine.core import Engine
 from syncd.engine.history import verifying
 from syncd.engine.spaces import naming
@@ -127,14 +127,14 @@ def exchange(*devices):
     raise AssertionError("the devices never fell silent")
 
 
-def join(host, joiner, role=Role.ADMIN):
+def join(host, joiner, role=Role.ADMIN, progress=no_progress):
     space, old = host.ledger.personal, joiner.ledger.personal
     host.ledger.grant(space, joiner.ledger.keys.card(host.ledger.person), role)
     host.fold()
     send(host, joiner, space)
     with joiner.db.transaction():
         joiner.ledger.adopt(space, personal=True)
-        joiner.carry_over(old)
+        joiner.carry_over(old, progress)
     exchange(host, joiner)
 
 

@@ -156,4 +156,4 @@ class Joiner:
             self._progress("Uniting this device's memory with the rest", 0, 0)
             with self._engine.db.transaction():
                 self._engine.ledger.adopt(space, personal=True)
-                self._engine.carry_over(old)
+                self._engine.carry_over(old, self._progress)

@@ -58,7 +58,7 @@ def leave(engine: "Engine", call: Call) -> bool:
 
 def reset(engine: "Engine", call: Call) -> dict[str, Any]:
     call.actor.require_person("reset this device")
-    engine.devices.reset(partial(identity.save, engine.home.keys))
+    engine.devices.reset(partial(identity.save, engine.home.keys), call.progress)
     if engine.refilling:
         repair.finish(engine)
     return {"device": _this_device(engine), "space": engine.ledger.personal.hex()}

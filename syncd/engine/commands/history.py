@@ -133,7 +133,7 @@ def rebuild(engine: Engine, call: Call) -> None:
     with engine.db.transaction():
         for space in engine.live_spaces():
             stored.drop_space(engine.db, space, keep_items=True)
-        engine.spaces_changed()
+        engine.spaces_changed(call.progress)
     engine.rescan()
 
 

@@ -6,9 +6,9 @@ erased, invalid) is judged from the record's whole history, which is also what `
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
 from typing import NamedTuple
 
+from syncd.engine.call import Progress
 from syncd.engine.ledger.core import Ledger
 from syncd.engine.ledger.entry import Entry
 from syncd.engine.records.record import Record, said_by, signed
@@ -136,10 +136,12 @@ class Folder:
             self._announce(Update(made, True, None))
         return created
 
-    def derive(self, space: bytes) -> None:
+    def derive(self, space: bytes, progress: Progress) -> None:
         """Makes the state of a space that has none."""
-        records = self._ledger.record_ids(space)
-        while opened := {record: self.events(space, record) for record in islice(records, _DERIVED_AT_ONCE)}:
+        records = list(self._ledger.record_ids(space))
+        for done in range(0, len(records), _DERIVED_AT_ONCE):
+            progress("Reading the log", done, len(records))
+            opened = {each: self.events(space, each) for each in records[done : done + _DERIVED_AT_ONCE]}
             created = self._create_files(space, opened)
             for record, events in opened.items():
                 if record not in created:

@@ -5,9 +5,10 @@ One that the space has deleted or erased, even in part, does not come back by it
 """
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from syncd.actor import Actor
+from syncd.engine.call import Progress
 from syncd.engine.memories.index import is_memory
 from syncd.engine.mirrors.erased import fills_masks
 from syncd.engine.records.record import Record, parse_subject
@@ -24,6 +25,14 @@ if TYPE_CHECKING:
 
 # These describe the old space itself.
 _LEFT_BEHIND = frozenset({"device", "space", "settled"})
+_CARRIED_AT_ONCE = 64
+
+
+class _Snapshot(NamedTuple):
+    name: Name
+    content: merge.Content
+    actor: Actor
+    note: Note
 
 
 def carry_preview(engine: "Engine") -> dict[str, int]:
@@ -34,23 +43,24 @@ def carry_preview(engine: "Engine") -> dict[str, int]:
     return {"memories": counts["memory"], "files": counts["file"]}
 
 
-def carry_over(engine: "Engine", old: bytes) -> None:
+def carry_over(engine: "Engine", old: bytes, progress: Progress) -> None:
     """Call it in the transaction that made another space the personal one. The old log is then deleted."""
     with engine.db.transaction():
         snapshots = [
             found for record in engine.records.under(old, ()) if (found := _snapshot(engine, record))
         ]
         stored.drop_space(engine.db, old)
-        engine.fold()
-        engine.spaces_changed()
-        for snapshot in snapshots:
-            _unite(engine, *snapshot)
+        engine.fold(progress)
+        engine.spaces_changed(progress)
+        for done in range(0, len(snapshots), _CARRIED_AT_ONCE):
+            progress("Bringing along this device's memory", done, len(snapshots))
+            _carry(engine, snapshots[done : done + _CARRIED_AT_ONCE])
         engine.forget_space(old)
         engine.mirrors.forget_bases()
         engine.rescan()
 
 
-def _snapshot(engine: "Engine", record: Record) -> tuple[Name, merge.Content, Actor, Note] | None:
+def _snapshot(engine: "Engine", record: Record) -> _Snapshot | None:
     if record.name[0] in _LEFT_BEHIND or _is_excluded(engine, record):
         return None
     content, actor, note = record.content, Actor(record.agent, via="join"), Note(action="carry")
@@ -66,7 +76,7 @@ def _snapshot(engine: "Engine", record: Record) -> tuple[Name, merge.Content, Ac
             return None
         actor = Actor(row.fields["agent"], row.fields["session"], via="join")
         note = note._replace(proposal=not row.endorsed)
-    return None if content.deleted else (record.name, content, actor, note)
+    return None if content.deleted else _Snapshot(record.name, content, actor, note)
 
 
 def _is_excluded(engine: "Engine", record: Record) -> bool:
@@ -81,14 +91,22 @@ def _shown_heads(engine: "Engine", record: Record) -> merge.Heads:
     return engine.memory_index.assess(record).verdict.heads
 
 
-def _unite(engine: "Engine", name: Name, content: merge.Content, actor: Actor, note: Note) -> None:
-    records, space = engine.records, engine.ledger.personal
-    theirs = records.get(space, name)
-    if theirs is None:
-        records.write(space, name, content, actor, note=note)
-    elif any(_same(merge.show(version), content) for version in records.past(theirs)):
+def _carry(engine: "Engine", snapshots: list[_Snapshot]) -> None:
+    space, new = engine.ledger.personal, []
+    for snapshot in snapshots:
+        if theirs := engine.records.get(space, snapshot.name):
+            _unite(engine, theirs, snapshot)
+        else:
+            new.append(snapshot)
+    engine.records.create(space, new)
+
+
+def _unite(engine: "Engine", theirs: Record, ours: _Snapshot) -> None:
+    records, space = engine.records, theirs.space
+    name, content, actor, note = ours
+    if any(_same(merge.show(version), content) for version in records.past(theirs)):
         return
-    elif theirs.content.deleted or fills_masks(content, records.folder.events(space, theirs.id)):
+    if theirs.content.deleted or fills_masks(content, records.folder.events(space, theirs.id)):
         _hold(engine, theirs, content)
     elif change := merge.unite(theirs.version, content):
         # Text that is united with a memory was never approved in that form.

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING
 
+from syncd.engine.call import Progress, no_progress
 from syncd.engine.spaces.naming import NAME_CHARACTERS, checked_name, write_name
 from syncd.engine.worker import Worker
 from syncd.errors import NotAllowedError, UsageError
@@ -89,13 +90,13 @@ class Devices(Worker):
             engine.fold()
         return True
 
-    def reset(self, keep: KeepKeys) -> None:
+    def reset(self, keep: KeepKeys, progress: Progress = no_progress) -> None:
         """Founds a new personal space from this device's state, then retires the old key."""
         engine, ledger = self._engine, self._engine.ledger
         name, old_space, old_device = names.own_name(engine.db), ledger.personal, ledger.device
         with engine.db.transaction():
             ledger.found(personal=True)
-            engine.carry_over(old_space)
+            engine.carry_over(old_space, progress)
         self._change_keys(keep, name)
         with engine.db.transaction():
             for space in filter(ledger.may_write, ledger.spaces()):

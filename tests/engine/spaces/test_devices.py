@@ -48,6 +48,20 @@ def test_any_device_removes_the_first_which_then_gives_the_reset_steps(engines):
         a.add("more")
 
 
+def test_a_large_join_keeps_telling_its_command_how_far_it_is(engines):
+    """A command gives up on a daemon that stays silent."""
+    a, b = engines("a"), engines("b")
+    for device, numbers in ((a, range(100)), (b, range(50, 200))):
+        for number in numbers:
+            device.file(f"{number}.md").write_text(f"note {number}\n")
+        device.look()
+    told = []
+    join(a, b, progress=lambda what, done, total: told.append((what.split()[0], done)))
+    assert told == [("Reading", 0), ("Reading", 64), ("Bringing", 0), ("Bringing", 64), ("Bringing", 128)]
+    assert [a.file(f"{n}.md").read_text() for n in range(200)] == [f"note {n}\n" for n in range(200)]
+    assert (a.digest, a.faults(), b.faults()) == (b.digest, [], [])
+
+
 def test_removal_refuses_what_it_cannot_be_sure_of(engines):
     a, b, c = engines.paired("a", "twin", "c")
     c.do("setup.up", name="twin", hostname="c", env={"HOME": str(c.user_home)})
