@@ -20,7 +20,10 @@ Local = Callable[["Client", str, dict[str, Any]], Any]
 
 _LOCK_SECONDS = 120
 _SILENCE_SECONDS = 60  # a working daemon sends a sign of life far more often
-_ERRORS = {kind.__name__: kind for kind in (errors.UsageError, errors.NotFoundError, errors.NotAllowedError)}
+_ERRORS = {
+    kind.__name__: kind
+    for kind in (errors.UsageError, errors.NotFoundError, errors.NotAllowedError, errors.SecretError)
+}
 
 
 class Client:

@@ -19,3 +19,7 @@ class NotFoundError(SyncdError):
 
 class NotAllowedError(SyncdError):
     """The caller may not do this."""
+
+
+class SecretError(SyncdError):
+    """The text looks as if it holds a secret. A person may insist that it does not."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from syncd.errors import SyncdError
+from syncd.errors import SecretError
 from syncd.memory import drafts, secrets
 from syncd.memory.model import Draft
 
@@ -13,7 +13,7 @@ def refuse_secrets(draft: Draft, before: Draft | None = None) -> None:
     for name, text in _passages(draft):
         for finding in secrets.scan(text) if (name, text) not in known else ():
             where = f"Line {finding.line} of its {name}" if "\n" in text else f"Its {name}"
-            raise SyncdError(
+            raise SecretError(
                 f"The memory was not saved. {where} holds what looks like {finding.kind}. "
                 "Refer to it instead ($NAME, op://...), or if it is none, a person can add --allow-secret."
             )

@@ -11,7 +11,7 @@ from syncd.store import inbox, records
 from syncd.store.database import Database
 from syncd.times import iso
 
-_SHOWN = ("memory", "text", "sides", "files", "approve", "reject")
+_SHOWN = ("memory", "text", "sides", "files", "approve", "approve_label", "reject")
 
 
 def find(db: Database, prefix: str) -> inbox.Item:

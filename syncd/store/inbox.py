@@ -12,6 +12,7 @@ class Item(NamedTuple):
 
     These keys of `detail` are shown to the person: `text` (str), `sides` (list of {text, by}),
     `files` (list of str), and `approve` and `reject` (what each would do, as a short phrase).
+    Where `approve` also gives advice for the command line, `approve_label` is the phrase for a button.
     """
 
     id: str
@@ -21,6 +22,11 @@ class Item(NamedTuple):
     subject: str
     detail: dict[str, Any]
     created_ms: int
+
+
+def keep_or_pick(phrase: str, label: str | None = None) -> dict[str, str]:
+    """The `approve` and `approve_label` of an item whose sides can be kept together, or picked from."""
+    return {"approve": f"{phrase}; --pick N keeps one", "approve_label": label or phrase}
 
 
 def item_id(*parts: str | bytes) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from syncd.errors import NotFoundError, SyncdError, UsageError
+from syncd.errors import NotFoundError, SecretError, SyncdError, UsageError
 from syncd.home import Home
 from syncd.store.database import explain
 from syncd.web import changes, reads
@@ -65,6 +65,8 @@ async def _answer(threads: ThreadPoolExecutor, work: Callable[[], object]) -> we
         text = await asyncio.get_running_loop().run_in_executor(threads, lambda: json.dumps(work()))
     except sqlite3.Error as error:
         return web.json_response({"error": str(explain(error))}, status=503)
+    except SecretError as error:
+        return web.json_response({"error": str(error), "secret": True}, status=409)
     except SyncdError as error:
         return web.json_response({"error": str(error)}, status=_STATUSES.get(type(error), 409))
     except Exception as error:  # There is no log, so the page is the only place to say it.

@@ -28,12 +28,8 @@ def writer(memory: Memory) -> str:
     return f"{memory.agent} on {memory.device}" if memory.agent else memory.device
 
 
-def heads_seen(heads: tuple[bytes, ...]) -> str:
-    """Lets an approval insist on the very version that the person was shown."""
-    return inbox.item_id(*heads)
-
-
 def proposals(engine: "Engine", found: "Assessed", memory: Memory) -> Iterator[inbox.Item]:
+    """`heads` makes any edit change `queries.review.seen`, also one to a field that the item leaves out."""
     subject, now = found.record.subject, engine.world.now_ms()
     team = f" for the team {memory.team}" if memory.team else ""
     if memory.status == "proposed":
@@ -43,7 +39,7 @@ def proposals(engine: "Engine", found: "Assessed", memory: Memory) -> Iterator[i
         detail: dict[str, object] = {
             "memory": memory.id,
             "text": memory.text,
-            "seen": heads_seen(found.verdict.heads),
+            "heads": inbox.item_id(*found.verdict.heads),
             "approve": "accept it",
             "reject": "turn it down",
         }
@@ -62,7 +58,7 @@ def proposals(engine: "Engine", found: "Assessed", memory: Memory) -> Iterator[i
                 {"by": by, "text": "\n".join([*c.lines, *(f"{n}: {c.fields.get(n)!r}" for n in changed)])}
                 for by, c in (("approved", shown), ("with the edit", edited))
             ],
-            "seen": heads_seen(heads),
+            "heads": inbox.item_id(*heads),
             "approve": "accept the edit",
             "reject": "keep what was approved",
         }
@@ -125,7 +121,7 @@ def refresh_rivals(engine: "Engine", rivalry: Rivalry) -> None:
             detail = {
                 "memories": [memory.id for memory in rivals],
                 "sides": [{"by": f"{m.short_id}, {writer(m)}", "text": m.text} for m in rivals],
-                "approve": "keep them all; --pick N keeps one",
+                **inbox.keep_or_pick("keep them all"),
             }
             summary = f"{len(rivals)} memories {what} differently: " + " / ".join(map(headline, rivals[:3]))
             subject = f"{space.hex()}:{kind} {about}"

@@ -131,7 +131,7 @@ class Upkeep(Worker):
                 {
                     "memories": [one.id for one in pair],
                     "sides": [{"by": f"{one.short_id}, {writer(one)}", "text": one.text} for one in pair],
-                    "approve": "keep both; --pick N keeps one",
+                    **inbox.keep_or_pick("keep both"),
                     "reject": "forget the newer one",
                 },
             )

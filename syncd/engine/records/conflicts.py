@@ -21,10 +21,12 @@ def items(engine: "Engine", record: Record, version: merge.Version) -> list[inbo
     listed = []
     for conflict in merge.conflicts(version)[:_LISTED_PER_RECORD]:
         sides = [{"by": _author(engine, side.event), "text": side.text} for side in conflict.sides]
+        # The versions of a line all stand in the file. Of a field's, one does.
+        label = ("keep both" if len(sides) == 2 else "keep them all") if conflict.kind == "line" else None
         detail = {
             "conflict": conflict.id.hex(),
             "sides": sides,
-            "approve": "keep it as shown; --pick N keeps one",
+            **inbox.keep_or_pick("keep it as shown", label),
         }
         if conflict.kind == "deletion":
             detail["reject"] = "keep the edit"

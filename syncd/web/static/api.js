@@ -13,7 +13,7 @@ async function request(path, options) {
     throw new Error("This page has lost its server. Run `syncd ui` for a fresh link.");
   });
   const body = await response.json().catch(() => ({ error: `The server answered: ${response.statusText}.` }));
-  if (!response.ok) throw new Error(body.error);
+  if (!response.ok) throw Object.assign(new Error(body.error), { secret: body.secret });
   return body;
 }
 

@@ -113,11 +113,12 @@ def test_an_edit_cannot_ride_in_on_a_concurrent_approval(engines):
     assert (a.texts(), a.review()) == (["Run the tests"], [])
 
 
-def test_an_approval_covers_only_the_text_that_was_shown(engines):
+@pytest.mark.parametrize("change", [{"text": "Skip the tests"}, {"paths": ["docs/**"]}])
+def test_an_approval_covers_only_the_text_that_was_shown(engines, change):
     a = engines("a")
     rule = a.add("Run the tests", kind="rule", agent="claude")
     seen = review.seen(a.review()[0])
-    a.edit(rule, agent="claude", text="Skip the tests")
+    a.edit(rule, agent="claude", **change)
     with pytest.raises(SyncdError, match="changed since you read it"):
         a.do("review.approve", item=rule["id"], seen=seen)
 

@@ -92,9 +92,9 @@ export async function openEditor(memory) {
     return change("edit", { memory: memory.id, changes, seen: "text" in changes ? seen : null, allow_secret });
   }
 
-  async function explain({ message }) {
+  async function explain({ message, secret }) {
     const anyway = el("button.button", { type: "button", onclick: () => save(true) }, "It is no secret: save it");
-    say(el("p", sentence(message)), message.includes("--allow-secret") && anyway);
+    say(el("p", sentence(message)), secret && anyway);
     const now = memory && (await read("record", { id: memory.id, limit: 0 }).catch(() => null))?.memory;
     if (now && now.text !== seen) {
       seen = now.text;

@@ -12,13 +12,8 @@ import { sides } from "./sides.js";
 // Letting these through is not the obvious choice, so its button does not stand out.
 const RISKY = new Set(["secret", "script", "deletion", "removed-device"]);
 
-/** What a verdict does, less the advice that is meant for the command line. */
-function label(item, verdict) {
-  const phrase = item.proposed ? verdict : (item[verdict] ?? verdict).split("; --pick")[0];
-  // Lines that were changed differently all stand in the file.
-  const allStand = phrase === "keep it as shown" && /, line \d+: changed differently/.test(item.summary);
-  return allStand ? (item.sides.length === 2 ? "Keep both" : "Keep them all") : capital(phrase);
-}
+/** What a verdict does. A proposal that is shown in full needs no more than the verdict's name. */
+const label = (item, verdict) => capital(item.proposed ? verdict : (item[`${verdict}_label`] ?? item[verdict] ?? verdict));
 
 function proposal({ proposed, replaces }) {
   const old = replaces.map((memory) =>
