@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from syncd.memory.model import Memory
 from syncd.memory.search.ranking import Matches, Passage, Ranking
-from syncd.memory.search.snippets import snippet_of
+from syncd.memory.search.searchable import parts_of
+from syncd.memory.search.snippets import labelled_snippet, snippet_of
 from syncd.memory.search.words import QUERY_CHARS, QUERY_TERMS, Term, stem, terms_of
 from syncd.memory.viewer import Viewer, in_repository, is_expired, note_readable, readable
 from syncd.queries import notes
@@ -135,7 +136,8 @@ class _Search:
             return
         for successor in self._successors(memory, document.space):
             yield Hit(successor, snippet_of(successor.text, self._terms), current=True)
-        yield Hit(memory, snippet_of(passage.text, self._terms), bool(passage.current))
+        snippet = labelled_snippet(parts_of(passage.text, row.fields), self._terms)
+        yield Hit(memory, snippet, bool(passage.current))
 
     def _successors(self, memory: Memory, space: bytes) -> Iterator[Memory]:
         """What is current in its place, which may not share a word with it."""

@@ -213,6 +213,16 @@ def test_a_long_note_is_one_result_with_the_place_that_matched(library):
     assert len(library.hits("runbook")) == 1
 
 
+def test_a_snippet_names_the_field_that_each_piece_comes_from(library):
+    library.add("Use Postgres, not Redis", kind="decision", why="One store", rejected=("Redis",))
+    long = "Much to run. " * 100 + "Kafka needs a quorum. " + "Much to learn. " * 100
+    library.add("Queue in the database", kind="decision", rejected=(long,))
+
+    assert library.hits("redis")[0].snippet == "Use Postgres, not Redis · why: One store · rejected: Redis"
+    assert library.hits("kafka")[0].snippet.startswith("rejected: …")
+    assert library.hits("rejected") == []
+
+
 def test_purging_takes_replaced_text_off_the_disk(library):
     library.save("a.md", "an older note")
     library.save("b.md", "the word is ZYZZYVAQUOKKA")

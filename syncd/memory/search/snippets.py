@@ -29,6 +29,20 @@ def snippet_of(text: str, terms: Sequence[Term]) -> str:
     return ("…" if start else "") + line[start:end] + "…"
 
 
+def labelled_snippet(parts: Sequence[tuple[str, str]], terms: Sequence[Term]) -> str:
+    """Of a memory's named parts. Unlabelled, a rejected option would read like the decision itself."""
+    line, starts = "", []
+    for name, text in parts:
+        label = f"{name}: " if name else ""
+        line += " · " if line else ""
+        starts.append((len(line), label))
+        line += label + " ".join(text.split())
+    snippet = snippet_of(line, terms)
+    begins = line.find(snippet.strip("…"))
+    at, label = max((start for start in starts if start[0] <= begins), default=(0, ""))
+    return snippet if at == begins else label + snippet
+
+
 def marked(line: str, terms: Sequence[Term]) -> list[tuple[str, bool]]:
     """`line` in pieces, each with whether it matches a term."""
     pieces: list[tuple[str, bool]] = []
