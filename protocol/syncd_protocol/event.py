@@ -12,7 +12,6 @@ from syncd_protocol import codec, crypto, limits
 from syncd_protocol.errors import AuthenticationError, LimitError, MalformedError
 
 VERSION = 1
-_FIELDS = 15
 
 
 class Type(IntEnum):
@@ -35,12 +34,17 @@ class Draft(NamedTuple):
 
     version: int
     space: bytes
+    """The genesis event's id, or empty in the genesis event."""
     author: bytes
     seq: int
+    """1 for an author's first event in a space."""
     prev: bytes
     parents: tuple[bytes, ...]
+    """The record's heads that this builds on."""
     heads: tuple[bytes, ...]
+    """The newest membership events that the author knew."""
     refs: tuple[bytes, ...]
+    """A removal's cut, an erasure's targets, or a wrap's epochs."""
     type: int
     record: bytes
     epoch: bytes
@@ -53,22 +57,20 @@ class Draft(NamedTuple):
 
 
 class Event(NamedTuple):
+    """A signed `Draft`. It repeats the draft's fields, in order, so that each event is a single tuple."""
+
     id: bytes
     raw: bytes
     signature: bytes
     version: int
     space: bytes
-    """The genesis event's id, also in the genesis event, whose header leaves it empty."""
+    """Never empty: the genesis event has its own id here."""
     author: bytes
     seq: int
-    """1 for an author's first event in a space."""
     prev: bytes
     parents: tuple[bytes, ...]
-    """The record's heads that this builds on."""
     heads: tuple[bytes, ...]
-    """The newest membership events that the author knew."""
     refs: tuple[bytes, ...]
-    """A removal's cut, an erasure's targets, or a wrap's epochs."""
     type: int
     record: bytes
     epoch: bytes
@@ -90,6 +92,9 @@ class Event(NamedTuple):
     @property
     def associated_data(self) -> bytes:
         return codec.pack(self[3:-2])
+
+
+HEADER_FIELDS = len(Event._fields[3:])
 
 
 class Parcel(NamedTuple):
@@ -138,8 +143,8 @@ def sign(keys: crypto.DeviceKeys, draft: Draft, payload: bytes | None = None) ->
 def decode(raw: bytes, signature: bytes) -> Event:
     """Reads a header from outside, checking its shape but not its signature."""
     fields = codec.as_list(codec.unpack(raw, limits.HEADER_BYTES), "a header")
-    if len(fields) < _FIELDS or (len(fields) > _FIELDS and fields[0] == VERSION):
-        raise MalformedError(f"a header must have {_FIELDS} fields")
+    if len(fields) < HEADER_FIELDS or (len(fields) > HEADER_FIELDS and fields[0] == VERSION):
+        raise MalformedError(f"a header must have {HEADER_FIELDS} fields")
     event_id = crypto.digest(raw)
     event = Event(
         event_id,
@@ -169,7 +174,7 @@ def decode(raw: bytes, signature: bytes) -> Event:
 
 def restore(event_id: bytes, raw: bytes, signature: bytes) -> Event:
     """Reads a header from our own log, which `decode` has accepted before."""
-    version, space, *rest = codec.unpack_trusted(raw)[:_FIELDS]
+    version, space, *rest = codec.unpack_trusted(raw)[:HEADER_FIELDS]
     return Event(event_id, raw, signature, version, space or event_id, *rest)
 
 

@@ -6,9 +6,7 @@ rebuilds the header's exact bytes, so ids and signatures are untouched.
 
 from syncd_protocol import codec, crypto
 from syncd_protocol.errors import MalformedError
-from syncd_protocol.event import VERSION, Event, Parcel, decode
-
-_FIELDS = 15
+from syncd_protocol.event import HEADER_FIELDS, VERSION, Event, Parcel, decode
 
 
 class Elider:
@@ -27,14 +25,14 @@ class Elider:
             else:
                 kept.append(fields[place])
         self._last = event
-        return (mask, (*kept, *fields[_FIELDS:]), event.signature, payload)
+        return (mask, (*kept, *fields[HEADER_FIELDS:]), event.signature, payload)
 
     def restore(self, value: object) -> Parcel:
         bits, given, signature, attached = codec.as_list(value, "an event", 4)
-        mask = codec.as_int(bits, "an event's mask", most=(1 << _FIELDS) - 1)
+        mask = codec.as_int(bits, "an event's mask", most=(1 << HEADER_FIELDS) - 1)
         payload = None if attached is None else codec.as_bytes(attached, "a payload")
         kept = codec.as_list(given, "a header")
-        if len(kept) + mask.bit_count() < _FIELDS:
+        if len(kept) + mask.bit_count() < HEADER_FIELDS:
             raise MalformedError("a header lacks fields")
         rest = iter(kept)
         guesses = enumerate(self._predict(payload))
