@@ -1,6 +1,7 @@
 """A memory: what its writer said (`Draft`), and what the log makes of that (`Memory`)."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args
 
@@ -86,6 +87,7 @@ class Memory(Draft):
     agent: str | None = None
     session: str | None = None
     edited_by: str | None = None  # the last other agent that changed it
+    disputed: bool = False  # edits made apart disagree, and no person has settled it
 
     @property
     def short_id(self) -> str:
@@ -93,8 +95,7 @@ class Memory(Draft):
 
     @property
     def headline(self) -> str:
-        """The title, or else the first line that says something."""
-        return self.title or next((line.strip() for line in self.text.split("\n") if line.strip()), "")
+        return headline(self.title, self.text.split("\n"))
 
     def to_json(self) -> dict[str, Any]:
         """The shape that commands print: every field, with times in ISO 8601."""
@@ -106,6 +107,11 @@ class Memory(Draft):
             elif isinstance(value, tuple):
                 shown[name] = list(value)
         return shown
+
+
+def headline(title: str, lines: Iterable[str]) -> str:
+    """The title, or else the first line that says something."""
+    return title or next((line.strip() for line in lines if line.strip()), "")
 
 
 def _first_writer(origin: str | None) -> dict[str, str] | None:

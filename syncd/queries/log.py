@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from syncd import times
@@ -16,6 +16,7 @@ from syncd.store.changes import Change
 from syncd.store.database import Database
 
 Name = tuple[str, ...]
+TitleAfter = Callable[[Change], str | None]
 
 _HEX = re.compile("[0-9a-f]{1,64}")
 
@@ -81,14 +82,30 @@ def repo_of_file(name: Name) -> str | None:
     return name[1].partition("/")[2] or None
 
 
-def entries(db: Database, wanted: changes.Filter, viewer: Viewer) -> Iterator[dict[str, Any]]:
+def title(db: Database, change: Change, after: TitleAfter | None) -> str | None:
+    """A memory's headline as this event left it. Without `after` to ask, as it is now."""
+    name = records.split_name(change.name or "")
+    row = stored_memories.of_record(db, change.record) if name[:1] == ("memory",) else None
+    if row is None:
+        return None
+    record = records.get(db, change.space, name)
+    then = after(change) if after and record and record.edits > 1 else None
+    return then or memories.from_json(row.fields).headline
+
+
+def newest_event(db: Database, name: Name) -> Change | None:
+    return next(changes.newest_first(db, changes.Filter(name=name)), None)
+
+
+def entries(
+    db: Database, wanted: changes.Filter, viewer: Viewer, title_after: TitleAfter | None = None
+) -> Iterator[dict[str, Any]]:
     """Newest first."""
     named, teams = names.devices(db), names.teams(db)
     for change in changes.newest_first(db, wanted):
         name = records.split_name(change.name or "")
         if not may_see(db, viewer, name, change.record):
             continue
-        row = stored_memories.of_record(db, change.record) if name[:1] == ("memory",) else None
         yield {
             "id": change.id.hex(),
             "time": times.iso(change.time_ms),
@@ -100,7 +117,7 @@ def entries(db: Database, wanted: changes.Filter, viewer: Viewer) -> Iterator[di
             "action": change.action,
             "record": labels.reference(name) if name else change.record.hex(),
             "label": _label(name, named) if name else "a record that cannot be read",
-            "title": memories.from_json(row.fields).headline if row else None,
+            "title": title(db, change, title_after),
             "team": teams.get(change.space),
             "effect": change.fate,
         }

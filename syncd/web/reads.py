@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from syncd import settings
+from syncd.engine.history.titles import Titles
 from syncd.errors import NotFoundError, UsageError
 from syncd.home import Home
 from syncd.memory.model import Memory
@@ -148,7 +149,8 @@ def _timeline(asked: Asked) -> Json:
 
 
 def _events(asked: Asked, wanted: changes.Filter) -> Json:
-    found = list(islice(log.entries(asked.db, wanted, _PERSON), asked.limit + 1))
+    entries = log.entries(asked.db, wanted, _PERSON, Titles(asked.home, asked.db).after)
+    found = list(islice(entries, asked.limit + 1))
     return {"events": found[: asked.limit], "more": len(found) > asked.limit}
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import select
 import signal
 import stat
@@ -103,6 +104,23 @@ def test_at_a_terminal_it_colours_pages_edits_and_asks(machines):
     assert "\x1b[" in at_terminal(a, "status")
     paged = at_terminal(a, "log", env={"NO_COLOR": "1", "PAGER": "sed s/^/paged:/"})
     assert paged.startswith("paged:") and "\x1b" not in paged
+
+
+def test_history_shows_what_each_event_said_and_the_way_back(machines):
+    a = machines("a").up()
+    memory = a.json("add", "Reset on Sunday")["id"][:8]
+    a.run("edit", memory, "--text", "Reset on Monday")
+    a.run("edit", memory, "--title", "Staging")
+    events = a.json("log", memory)
+    assert [event["title"] for event in events] == ["Staging", "Reset on Monday", "Reset on Sunday"]
+    assert "Reset on Monday" in a.run("undo", events[1]["id"], "--dry-run").stdout
+    way_back = re.search(r"`syncd (undo \w+)`", a.run("forget", memory).stdout)[1]
+    assert f"`syncd {way_back}` takes back its last change (forget)" in a.run("undo", memory, code=1).stderr
+    assert "No event has the id" in a.run("undo", "no/such.md", code=1).stderr
+    a.run(*way_back.split())
+    assert a.json("show", memory)["status"] == "accepted"
+    a.run("erase", memory, "--match", "--yes", stdin="Sunday")
+    assert a.json("log", memory)[-1]["title"] == "Reset on ██████"
 
 
 def test_log_follows_new_events(machines):

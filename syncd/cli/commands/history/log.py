@@ -11,6 +11,7 @@ import click
 from syncd import times
 from syncd.cli.app import App, reports
 from syncd.cli.terminal import clean, columns, one_line, pager, paint
+from syncd.engine.history.titles import Titles
 from syncd.queries import log as queries
 from syncd.queries.context import viewer_at
 from syncd.store import changes
@@ -96,7 +97,7 @@ def log(
     )
 
     def entries(wanted: changes.Filter, limit: int | None) -> Iterator[Entry]:
-        found = islice(queries.entries(db, wanted, viewer), limit)
+        found = islice(queries.entries(db, wanted, viewer, Titles(app.home, db).after), limit)
         return _with_patches(app, found) if patch else found
 
     if follow:

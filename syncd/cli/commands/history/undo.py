@@ -7,9 +7,29 @@ import click
 
 from syncd.cli.app import App, reports
 from syncd.cli.terminal import clean, one_line, paint, plural, table, tilde
+from syncd.engine.history.titles import Titles
 from syncd.errors import NotFoundError
 from syncd.queries import log as queries
 from syncd.queries.context import viewer_at
+
+
+def _require_event(app: App, given: str) -> None:
+    """People name the memory or the file, where one of its events is wanted."""
+    try:
+        queries.find_event(app.db, given)
+    except NotFoundError as error:
+        try:
+            name = queries.find_record(app.db, app.cwd, given)[1]
+        except NotFoundError:
+            raise error from None
+        last = queries.newest_event(app.db, name)
+        viewer = viewer_at(app.db, app.settings, app.cwd, app.actor.agent)
+        if not (last and queries.may_see(app.db, viewer, name, last.record)):
+            raise
+        raise NotFoundError(
+            f"{given} is a {name[0]}, not an event. `syncd undo {last.id.hex()[:8]}` takes back its "
+            f"last change ({last.action}), and `syncd log {given}` lists the others."
+        ) from None
 
 
 @click.command()
@@ -32,12 +52,23 @@ def undo(app: App, **chosen: Any) -> None:
     """
 
     def render(done: list[dict[str, str]]) -> Iterator[str]:
+        titles = Titles(app.home, app.db)
         yield from table(
-            [(paint(d["id"][:8], "yellow"), one_line(d["action"]), one_line(d["label"])) for d in done]
+            (
+                paint(one["id"][:8], "yellow"),
+                one_line(one["action"]),
+                one_line(one["label"]),
+                one_line(
+                    queries.title(app.db, queries.find_event(app.db, one["id"]), titles.after) or "", 60
+                ),
+            )
+            for one in done
         )
         verb = "Would undo" if chosen["dry_run"] else "Undid"
         yield f"{verb} {plural(len(done), 'event')}." if done else "There is nothing to undo."
 
+    if chosen["event"]:
+        _require_event(app, chosen["event"])
     app.emit(app.call("history.undo", **chosen), render)
 
 

@@ -1,5 +1,6 @@
 """`syncd list`, `show`, `edit`, `forget`, `promote`, `prune` and `steward`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -8,11 +9,11 @@ from syncd import times
 from syncd.cli import memory_view
 from syncd.cli.app import App, reports
 from syncd.cli.memory_options import given_fields, memory_options
-from syncd.cli.terminal import one_line, plural
+from syncd.cli.terminal import one_line, paint, plural
 from syncd.errors import NotFoundError, SyncdError, UsageError
 from syncd.memory.model import KINDS, SCOPES, Memory
 from syncd.memory.viewer import note_readable
-from syncd.queries import memories, notes
+from syncd.queries import log, memories, notes
 from syncd.queries.context import viewer_at
 from syncd.queries.projects import hint
 from syncd.store import memories as stored
@@ -117,8 +118,13 @@ def forget(app: App, memory: str, reason: str | None) -> None:
       syncd forget 3fa9
     """
     done = app.call("memories.forget", memory=memory, reason=reason)
-    forgot = f"Forgot {done['kind']} {done['id'][:8]}: {one_line(done['title'] or done['text'], 70)}"
-    app.emit(done, lambda _: forgot if done["status"] == "forgotten" else memory_view.saved(done, ""))
+
+    def forgot() -> Iterator[str]:
+        yield f"Forgot {done['kind']} {done['id'][:8]}: {one_line(done['title'] or done['text'], 70)}"
+        if last := log.newest_event(app.db, ("memory", done["id"], done["kind"])):
+            yield paint(f"`syncd undo {last.id.hex()[:8]}` brings it back.", "dim")
+
+    app.emit(done, lambda _: forgot() if done["status"] == "forgotten" else memory_view.saved(done, ""))
 
 
 @click.command()
