@@ -72,6 +72,9 @@ def in_full(memory: Json) -> Iterator[str]:
     if rows:
         yield ""
         yield from table(rows)
+    if memory["disputed"] and memory["status"] == "accepted":
+        yield ""
+        yield paint("Edits made apart disagree here. `syncd review` asks which to keep.", "yellow")
 
 
 def listing(memories: Sequence[Json], *, with_status: bool) -> list[str]:
@@ -79,7 +82,8 @@ def listing(memories: Sequence[Json], *, with_status: bool) -> list[str]:
     for memory in memories:
         where = memory["scope"] if memory["scope"] == "user" or not with_status else applies_to(memory)[3:]
         status = [paint(_standing(memory), _STATUS_COLOURS.get(_standing(memory), "dim"))] * with_status
-        team = f"[{one_line(memory['team'])}] " if memory["team"] else ""
+        marks = f"[{one_line(memory['team'])}] " if memory["team"] else ""
+        marks += "[disputed] " if memory["disputed"] and memory["status"] == "accepted" else ""
         label = "".join(f"{part}: " for part in (memory["key"], memory["title"]) if part)
         rows.append(
             [
@@ -87,7 +91,7 @@ def listing(memories: Sequence[Json], *, with_status: bool) -> list[str]:
                 memory["kind"],
                 *status,
                 one_line(where, 32),
-                team + label + memory["text"],
+                marks + label + memory["text"],
             ]
         )
     used = max(map(len, table([row[:-1] for row in rows[:200]])), default=0) - len(paint("x", "dim")) + 4

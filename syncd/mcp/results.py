@@ -46,6 +46,8 @@ def shown(memory: Memory, now: int, *, whole: bool = True, is_note: bool = False
             result[name] = [other[: len(memory.short_id)] for other in fields[name]]
     if memory.review_by is not None and memory.review_by <= now:
         result["warning"] = "Overdue for a check: verify it before relying on it."
+    if memory.disputed and memory.status == "accepted":
+        result["warning"] = "Edits made on two devices disagree here. Ask the user which holds."
     return result if whole else {name: _clipped(value) for name, value in result.items()}
 
 

@@ -125,6 +125,8 @@ class MemoryIndex:
             fields["team"] = names.name(self._db, record.space, record.space)
         if len(events) > 1 and (editor := _last_editor(events)):
             fields["edited_by"] = editor
+        if len(events) > 1 and merge.conflicts(found.version):
+            fields["disputed"] = True
         if verdict.steward:
             fields["steward"] = verdict.steward.hex()
         if content.fields.get("withdraws") is True:

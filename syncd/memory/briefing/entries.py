@@ -69,6 +69,7 @@ def for_memory(memory: Memory, now: int, gone: Iterable[str] = ()) -> Entry:
         f"team {memory.team}" if memory.team else "",
         iso(written)[:10] if memory.kind == "handoff" else "",
         _age(written, now),
+        "disputed - ask the user which version holds" if memory.disputed else "",
         "overdue for a check" if memory.review_by is not None and memory.review_by <= now else "",
         *(f"names a file that is gone: {path}" for path in gone),
     ]

@@ -8,6 +8,7 @@ from syncd.actor import Actor
 from syncd.agents import claude
 from syncd.engine.agents.host import WorldHost
 from syncd.engine.call import Call
+from syncd.mcp.results import shown
 from syncd.memory.exporting import team_block
 from syncd.memory.model import Draft
 from syncd.queries import memories
@@ -323,3 +324,18 @@ def test_colour_codes_pasted_into_a_note_are_left_out(device):
     write(device.user_home / ".openclaw/workspace/memory/n.md", "The build is \x1b[1;32mgreen\x1b[0m now\n")
     device.look()
     assert "The build is green now" in read(device.user_home / CODEX)
+
+
+def test_edits_that_disagree_are_marked_until_a_person_settles_them(engines):
+    a, b = engines.paired(folders=[".claude"])
+    fact = a.add("Reset on Sunday")
+    exchange(a, b)
+    a.edit(fact, text="Reset on Monday")
+    b.edit(fact, text="Reset on Friday")
+    exchange(a, b)
+    assert f"[{fact['id'][:8]}, disputed" in read(b.user_home / CLAUDE)
+    assert "disagree" in shown(b.memory(fact), engines.clock())["warning"]
+    a.do("review.approve", item=a.review()[0].id)
+    exchange(a, b)
+    assert f"[{fact['id'][:8]}] Reset on" in read(b.user_home / CLAUDE)
+    assert (a.faults(), b.memory(fact).disputed) == ([], False)
