@@ -2,12 +2,17 @@
 
 import gc
 import os
+import sqlite3
 import threading
 import time
+from contextlib import closing, suppress
 
 from syncd.actor import Actor
+from syncd.errors import SyncdError
 from syncd.home import Home
 from syncd.mcp import greeting
+from syncd.queries.projects import hint
+from syncd.store.database import Database
 
 _PARENT_POLL_SECONDS = 5
 _RECORD_AFTER_SECONDS = 10
@@ -15,6 +20,8 @@ _RECORD_AFTER_SECONDS = 10
 
 def serve(home: Home, actor: Actor, cwd: str, *, use_recording: bool = True) -> None:
     threading.Thread(target=_follow_parent, args=(os.getppid(),), daemon=True).start()
+    if use_recording:
+        threading.Thread(target=_report_checkout, args=(home, cwd), daemon=True).start()
     if use_recording and (answers := greeting.recorded(home)):
         if not greeting.replay(answers):
             return
@@ -32,6 +39,14 @@ def serve(home: Home, actor: Actor, cwd: str, *, use_recording: bool = True) -> 
     gc.freeze()
     gc.enable()
     server.run()
+
+
+def _report_checkout(home: Home, cwd: str) -> None:
+    """A new clone gets its briefing even if the agent runs no hook and calls no tool."""
+    with suppress(SyncdError, sqlite3.Error):
+        if home.is_set_up:
+            with closing(Database.read(home.database)) as db:
+                hint(home, db, cwd)
 
 
 def _follow_parent(parent: int) -> None:

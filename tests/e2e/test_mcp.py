@@ -67,6 +67,14 @@ async def test_codex_writes_in_one_session_from_its_shell_and_over_mcp(machines)
     assert [memory["text"] for memory in a.json("list")] == ["In no thread"]
 
 
+def test_a_new_clone_is_briefed_once_an_agent_starts_the_server_there(machines):
+    a = machines("a", agents=["codex"]).up()
+    a.run("add", "Use pnpm", cwd=a.repository())
+    clone = a.repository("elsewhere")
+    with a.spawn("mcp", "--agent", "codex", cwd=clone, stdin=subprocess.PIPE):
+        wait_until(lambda: "Use pnpm" in read(clone / ".syncd/briefing.md"), "the clone's briefing")
+
+
 async def test_the_tools_write_read_and_keep_to_their_repository(machines):
     a = machines("a").up()
     repo, other = a.repository(), a.repository("other", "git@example.com:acme/other.git")
