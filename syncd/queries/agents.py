@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from syncd.agents import registry
 from syncd.agents.host import Host
 from syncd.agents.model import Agent, Mirror, Setting
-from syncd.files import git
+from syncd.files import git_tracking
 from syncd.queries.briefings import pages
 from syncd.queries.briefings.briefed import is_met
 from syncd.queries.briefings.briefing_files import NOTICES, UNINSTALLED, Obstacle, body_of, tracked
@@ -72,7 +72,7 @@ def will_touch(settings: Settings, host: Host) -> list[Touch]:
 
 def _touches(agent: Agent, host: Host, write_tracked: bool) -> Iterator[tuple[str, str]]:
     def unless_tracked(path: str, what: str) -> tuple[str, str]:
-        if write_tracked or not git.is_tracked(os.path.realpath(path)):
+        if write_tracked or not git_tracking.is_tracked(os.path.realpath(path)):
             return path, what
         return path, f"left alone, because git tracks it (`syncd agents enable {agent.name} --write-tracked`)"
 
@@ -150,7 +150,7 @@ def _obstacles(db: Database, settings: Settings, host: Host, slot: Slot) -> Iter
 
 
 def _in_file(host: Host, slot: Slot, write_tracked: bool) -> Obstacle | None:
-    if (slot.root or not write_tracked) and git.is_tracked(os.path.realpath(slot.path)):
+    if (slot.root or not write_tracked) and git_tracking.is_tracked(os.path.realpath(slot.path)):
         return tracked(slot.path, slot.agent.name, in_project=bool(slot.root))
     try:
         if body_of(slot.path, host.read(slot.path), shared=slot.target.shared):

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from syncd.files import git, git_history
+from syncd.files import git, git_history, git_tracking
 from syncd.files.git_identity import as_identity, excluded_by, normalise, unalias
 from tests.rig.machines import write
 
@@ -120,12 +120,12 @@ def test_tracking_follows_the_index(machine, monkeypatch, has_git):
     if not has_git:
         monkeypatch.setenv("PATH", "")
     file = write(repo / "a [b]" / "c" / "rule.md", "x")
-    assert not git.is_tracked(str(file))
+    assert not git_tracking.is_tracked(str(file))
     machine.git(repo, "add", ".")
-    assert git.is_tracked(str(file))
-    assert git.is_tracked(str(repo / "README.md"))
-    assert git.tracks_inside(str(repo / "a [b]"))
-    assert not git.is_tracked(str(file.with_name("other.md")))
+    assert git_tracking.is_tracked(str(file))
+    assert git_tracking.is_tracked(str(repo / "README.md"))
+    assert git_tracking.tracks_inside(str(repo / "a [b]"))
+    assert not git_tracking.is_tracked(str(file.with_name("other.md")))
 
 
 @pytest.mark.parametrize("before", [b"", b"# mine\r\n/ours.md", b"\xef\xbb\xbf*.log\n"])
@@ -134,11 +134,11 @@ def test_hiding_keeps_the_users_exclusions_byte_for_byte(machine, before):
     exclude = write(repo / ".git/info/exclude", before)
     write(repo / "ours.md", "x")
     for _ in range(2):
-        git.hide(git.locate(repo), ["/ours.md", "/.syncd/"])
+        git_tracking.hide(git.locate(repo), ["/ours.md", "/.syncd/"])
     assert exclude.read_bytes().count(b"/.syncd/") == 1
     assert machine.git(repo, "status", "--porcelain") == ""
-    git.unhide(git.locate(repo), ["/.syncd/"])
-    git.unhide(git.locate(repo))
+    git_tracking.unhide(git.locate(repo), ["/.syncd/"])
+    git_tracking.unhide(git.locate(repo))
     assert exclude.read_bytes() == before
 
 

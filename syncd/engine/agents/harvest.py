@@ -14,7 +14,7 @@ from syncd.engine.agents.harvest_guards import Guards
 from syncd.engine.agents.host import WatchingHost
 from syncd.engine.agents.notes import Notes, note_root
 from syncd.engine.worker import Worker
-from syncd.files import git
+from syncd.files import git, git_tracking
 from syncd.files.roots import Root
 from syncd.queries.agents import active
 from syncd.queries.projects import enclosing
@@ -85,7 +85,7 @@ class _OwnSettings(WatchingHost):
 
     def read(self, path: str) -> bytes | None:
         data = super().read(path)
-        is_cloned = data and path.endswith(".local.json") and git.is_tracked(os.path.realpath(path))
+        is_cloned = data and path.endswith(".local.json") and git_tracking.is_tracked(os.path.realpath(path))
         return None if is_cloned else data
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from syncd.agents.host import Host
 from syncd.agents.model import Agent
-from syncd.files import git
+from syncd.files import git, git_tracking
 from syncd.files.roots import Root
 from syncd.memory.briefing.said import without_block
 from syncd.store import notices
@@ -61,14 +61,16 @@ class Guards:
         if checkout is None:
             return False
         in_git: list[str] = self._db.get(_IN_GIT, [])
-        if real not in in_git and not (git.tracks_inside(real) if is_folder else git.is_tracked(real)):
-            if not (is_folder and root.anchor and git.tracks_inside(resolve(root.anchor))):
+        if real not in in_git and not (
+            git_tracking.tracks_inside(real) if is_folder else git_tracking.is_tracked(real)
+        ):
+            if not (is_folder and root.anchor and git_tracking.tracks_inside(resolve(root.anchor))):
                 return False
             # The agent's own folder is in a dotfiles repository, but this part of it is not.
             if root.agent and real != checkout.root:
                 with suppress(OSError):
-                    git.hide(checkout, [f"{git.escape(real.removeprefix(checkout.root))}/"])
-            if root.agent or git.is_ignored(checkout, real):
+                    git_tracking.hide(checkout, [f"{git_tracking.escape(real.removeprefix(checkout.root))}/"])
+            if root.agent or git_tracking.is_ignored(checkout, real):
                 return False
         self._db.put(_IN_GIT, sorted({*in_git, real}))
         self.warn(

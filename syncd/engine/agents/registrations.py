@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from syncd.agents.config import changes, editor
 from syncd.agents.config.entry import SettingsError
 from syncd.agents.model import OwnFile, Setting
-from syncd.files import git
+from syncd.files import git, git_tracking
 from syncd.files.swap import rewrite
 from syncd.queries.connections import is_present, path_of
 from syncd_protocol import limits
@@ -69,7 +69,7 @@ class Registrations:
         before = self._read(path)
         if is_present(before, item):
             return True
-        if not write_tracked and git.is_tracked(self._disk.real(path)):
+        if not write_tracked and git_tracking.is_tracked(self._disk.real(path)):
             raise SettingsError("git tracks it (`syncd agents enable AGENT --write-tracked` allows the edit)")
         if isinstance(item, Setting):
             after, undo = changes.apply(before, item)
@@ -119,7 +119,9 @@ class Registrations:
     def _hide(self, path: str, *, hidden: bool) -> None:
         real = self._disk.real(path)
         if checkout := git.locate(real):
-            (git.hide if hidden else git.unhide)(checkout, [git.escape(real.removeprefix(checkout.root))])
+            (git_tracking.hide if hidden else git_tracking.unhide)(
+                checkout, [git_tracking.escape(real.removeprefix(checkout.root))]
+            )
 
     def _missing(self, path: str) -> list[str]:
         return [] if self._disk.stat(path) else [path, *self._missing(os.path.dirname(path))]

@@ -9,7 +9,7 @@
 import os
 from collections.abc import Callable
 
-from syncd.files import block, git, swap
+from syncd.files import block, git, git_tracking, swap
 from syncd.files.disk import Disk
 from syncd.files.git_history import run
 from syncd.files.roots import below
@@ -123,9 +123,9 @@ class Keeper:
 
     def _check_git(self, written: Written, real: str, write_tracked: bool) -> None:
         # Nobody's opt-in puts personal memory where a team commits.
-        if not (write_tracked and not written.site) and git.is_tracked(real):
+        if not (write_tracked and not written.site) and git_tracking.is_tracked(real):
             raise tracked(written.path, written.agent, in_project=bool(written.site))
-        if written.shared and (checkout := git.locate(real)) and git.is_busy(checkout):
+        if written.shared and (checkout := git.locate(real)) and git_tracking.is_busy(checkout):
             raise BusyError
 
     def _remember(self, last: Written, body: str, real: str) -> Written:
@@ -145,8 +145,8 @@ class Keeper:
         is_ours = not written.shared or written.before == "nothing"
         if not is_ours or (checkout := git.locate(real)) is None:
             return written
-        pattern = git.escape(real.removeprefix(checkout.root))
-        git.hide(checkout, [pattern, _TEMPORARIES])
+        pattern = git_tracking.escape(real.removeprefix(checkout.root))
+        git_tracking.hide(checkout, [pattern, _TEMPORARIES])
         written = written._replace(git_dir=checkout.common_dir, pattern=pattern)
         if is_new and self._is_shown_again(checkout, real):
             self._unhide(written)
@@ -170,7 +170,7 @@ class Keeper:
             # Worktrees share one list, so another may still need the pattern.
             needed = store.patterns_in(self._db, last.git_dir)
             spare = ({last.pattern} - needed) if needed else {last.pattern, _TEMPORARIES}
-            git.unhide(git.Checkout(last.site, last.git_dir, last.git_dir, None), sorted(spare))
+            git_tracking.unhide(git.Checkout(last.site, last.git_dir, last.git_dir, None), sorted(spare))
 
     def _remove_folders(self, last: Written) -> None:
         """A folder that another briefing still needs goes when that one does."""

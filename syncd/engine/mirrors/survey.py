@@ -14,7 +14,7 @@ import unicodedata
 from syncd.engine.mirrors.holds import BlockedError, Reason
 from syncd.engine.mirrors.places import Place
 from syncd.engine.mirrors.visit import Context
-from syncd.files import git
+from syncd.files import git, git_tracking
 from syncd.files.disk import Kind, Stat
 from syncd.files.roots import below
 from syncd.store import mirrors as store
@@ -81,16 +81,16 @@ class Survey:
         if checkout is None or place.root.capture_only:
             return
         if place.root.write_tracked:
-            if git.is_busy(checkout):
+            if git_tracking.is_busy(checkout):
                 raise BlockedError(Reason.BUSY, "git is working in the repository")
             return
-        if git.is_tracked(real):
+        if git_tracking.is_tracked(real):
             raise BlockedError(Reason.GIT, f"git tracks it in {checkout.root}")
         linked = below(place.real, real) is None or self._is_link(place.root.folder)
-        if not exists and (linked or git.tracks_inside(place.real)):
+        if not exists and (linked or git_tracking.tracks_inside(place.real)):
             raise BlockedError(Reason.GIT, f"it would be a new file in the repository {checkout.root}")
         # During a checkout, files are written before the index says that they are tracked.
-        if git.is_busy(checkout):
+        if git_tracking.is_busy(checkout):
             raise BlockedError(Reason.BUSY, "git is working in the repository")
 
     def identify(self, place: Place, local: str) -> tuple[str, store.Base | None]:
