@@ -72,4 +72,5 @@ def _addresses(node: Node, space: bytes) -> list[Address]:
 async def run(node: Node) -> None:
     while node.engine.refilling:
         await attempt(node)
-        await asyncio.sleep(_RETRY_SECONDS * node.engine.refilling)
+        if node.engine.refilling:
+            await asyncio.sleep(_RETRY_SECONDS)

@@ -13,6 +13,9 @@ from typing import Any
 from syncd.files.swap import SUFFIX
 from syncd_protocol import limits
 
+# The owner of the roots that `syncd track` made.
+TRACKED = "track"
+
 # Never memory: other tools' own folders, editors' working files, and other sync tools' conflict copies.
 _CLUTTER = re.compile(
     r"""

@@ -11,9 +11,9 @@ from syncd.relay.archive import Archive
 from syncd.relay.guest import Guest
 from syncd.relay.policy import Policy
 from syncd.relay.presence import Presence
+from syncd.relay.reports import Reports
 from syncd.relay.slots import Slots
 from syncd.relay.storage.database import Database
-from syncd.relay.storage.reports import Reports
 from syncd_protocol.reconcile import notes
 from syncd_protocol.reconcile.messages import INSTANCE_BYTES, VERSION, Hello
 from syncd_protocol.reconcile.session import Closed, News, Noted, Opened

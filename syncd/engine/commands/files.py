@@ -9,13 +9,12 @@ from syncd.engine.call import Call
 from syncd.engine.memories import rights
 from syncd.errors import NotFoundError, SyncdError, UsageError
 from syncd.files.disk import Kind
-from syncd.files.roots import Root, below
+from syncd.files.roots import TRACKED, Root, below
 from syncd.queries import mirrors
 
 if TYPE_CHECKING:
     from syncd.engine.core import Engine
 
-OWNER = "track"
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
@@ -40,13 +39,13 @@ def track(
     globs = tuple(glob.lstrip("/") if "/" in glob.rstrip("/") else f"**/{glob}" for glob in exclude or ())
     root = Root(name, path, exclude=globs, hold_scripts=not trust_scripts, write_tracked=True)
     with engine.db.transaction():
-        engine.mirrors.set_roots(OWNER, [*_others(engine, name), root])
+        engine.mirrors.set_roots(TRACKED, [*_others(engine, name), root])
     return {"name": name, "path": path}
 
 
 def untrack(engine: "Engine", call: Call, *, name: str) -> dict[str, Any]:
     rights.require_files(engine, None, call, "untrack a folder")
-    tracked = engine.mirrors.roots(OWNER)
+    tracked = engine.mirrors.roots(TRACKED)
     path = os.path.normpath(os.path.join(call.cwd, name))
     root = next((root for root in tracked if root.name == name), None)
     root = root or next((root for root in tracked if root.path == path), None)
@@ -54,12 +53,12 @@ def untrack(engine: "Engine", call: Call, *, name: str) -> dict[str, Any]:
         known = f"These are: {', '.join(root.name for root in tracked)}." if tracked else "No folder is."
         raise NotFoundError(f"Nothing is tracked as {name} on this device. {known}")
     with engine.db.transaction():
-        engine.mirrors.set_roots(OWNER, _others(engine, root.name))
+        engine.mirrors.set_roots(TRACKED, _others(engine, root.name))
     return {"name": root.name, "path": root.path}
 
 
 def _others(engine: "Engine", name: str) -> list[Root]:
-    return [root for root in engine.mirrors.roots(OWNER) if root.name != name]
+    return [root for root in engine.mirrors.roots(TRACKED) if root.name != name]
 
 
 def _check_free(engine: "Engine", name: str, path: str) -> None:
@@ -71,11 +70,11 @@ def _check_free(engine: "Engine", name: str, path: str) -> None:
         )
     for _, owner, root in mirrors.roots(engine.db):
         same_place = disk.real(root.path) == real
-        if owner == OWNER and (root.name == name) != same_place:
+        if owner == TRACKED and (root.name == name) != same_place:
             raise SyncdError(
                 f"{root.path} is already tracked as {root.name}. Run `syncd untrack {root.name}` first."
             )
-        if owner != OWNER and root.name == name:
+        if owner != TRACKED and root.name == name:
             raise SyncdError(f"syncd already uses the name {name} for {root.path}. Choose another.")
 
 

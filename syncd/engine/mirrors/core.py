@@ -221,7 +221,10 @@ class Mirrors(Worker):
             self._checked[place] = awake = awake and not taken
             if moved or taken or awake != place.awake:
                 with self._db.transaction(durable=False):
-                    self._wake(place) if awake else self._rest(place, taken)
+                    if awake:
+                        self._wake(place)
+                    else:
+                        self._rest(place, taken)
         return self._checked[place]
 
     def _wake(self, place: Place) -> None:

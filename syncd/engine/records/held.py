@@ -83,7 +83,7 @@ class Held:
             fields = {} if record.content.deleted else record.content.fields
             wanted = merge.Content((*kept, *lines), fields) if lines else record.content
         else:
-            merged = self._with(record, history, events, ids)
+            merged = self._with(history, events, ids)
             if record.name[0] == "file" and _conflicts(merged) - _conflicts(record.version):
                 # Only one side may show. Building on the events adopts them, and both sides reach review.
                 self._settle(record, merge.Change(), ids, actor, "approve", merged)
@@ -99,7 +99,7 @@ class Held:
         base = self._engine.records.version_at(record, wipes, history)
         self._settle(record, merge.diff(base, written), ids, actor, "approve", base)
 
-    def _with(self, record: Record, history: History, events: list[Signed], ids: set[bytes]) -> merge.Version:
+    def _with(self, history: History, events: list[Signed], ids: set[bytes]) -> merge.Version:
         """The record as it would read if these events had effect."""
         counted = {event.id for event in history.effective} | ids
         present = {node.id for node in history.nodes} | ids

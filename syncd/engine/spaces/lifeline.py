@@ -5,8 +5,8 @@ import json
 import os
 from typing import Any
 
-from syncd.engine.commands.files import OWNER
 from syncd.engine.core import Engine
+from syncd.files.roots import TRACKED
 from syncd.home import Home
 from syncd.queries import teams
 from syncd.store import peers
@@ -31,7 +31,7 @@ def describe(engine: Engine) -> dict[str, Any]:
         "alone": not relays and all(len(ledger.roster(space).members) == 1 for space in spaces),
         "addresses": sorted([owner.hex(), address] for owner, address in peers.addresses(db)),
         "relays": relays,
-        "tracked": [dataclasses.asdict(root) for root in engine.mirrors.roots(OWNER)],
+        "tracked": [dataclasses.asdict(root) for root in engine.mirrors.roots(TRACKED)],
     }
 
 

@@ -13,11 +13,10 @@ from pathlib import Path
 
 from syncd.actor import Actor
 from syncd.engine.call import Call
-from syncd.engine.commands.files import OWNER
 from syncd.engine.core import REFILLING, Engine
 from syncd.engine.spaces import lifeline
 from syncd.errors import SyncdError
-from syncd.files.roots import Root
+from syncd.files.roots import TRACKED, Root
 from syncd.home import Home
 from syncd.queries.memories import from_json
 from syncd.store import notices, peers, salvage
@@ -53,7 +52,7 @@ def begin(engine: Engine) -> None:
         engine.refilling = True
         for owner, address in kept.get("addresses", ()):
             peers.remember(db, bytes.fromhex(owner), address)
-        engine.mirrors.set_roots(OWNER, [Root.from_json(root) for root in kept.get("tracked", ())])
+        engine.mirrors.set_roots(TRACKED, [Root.from_json(root) for root in kept.get("tracked", ())])
         salvage_events(engine)
         for space in missing_spaces(engine):
             if engine.ledger.roster(space).member(engine.ledger.device):
