@@ -31,7 +31,10 @@ def has_extra() -> bool:
 
 def require_extra() -> None:
     if not has_extra():
-        raise SyncdError("Search by meaning needs the `semantic` extra. Install `syncd[semantic]`.")
+        raise SyncdError(
+            "Search by meaning needs the `semantic` extra. "
+            "In syncd's clone, run `uv tool install '.[semantic]'`."
+        )
 
 
 def is_hub_name(model: str) -> bool:

@@ -55,7 +55,9 @@ async def _postgres(url: str) -> Database:
     try:
         from syncd.relay.storage.postgres import Postgres
     except ModuleNotFoundError:
-        raise SyncdError("PostgreSQL needs an extra: install syncd[postgres].") from None
+        raise SyncdError(
+            "PostgreSQL needs the `postgres` extra. In syncd's clone, run `uv tool install '.[postgres]'`."
+        ) from None
     try:
         return await Postgres.open(url)
     except ValueError:
