@@ -193,6 +193,14 @@ def test_an_erasure_reaches_the_relays_files_an_offline_device_and_a_later_one(m
 
 
 @slow
+def test_one_sync_also_reaches_a_relay_that_it_learns_of(machines, relays):
+    a, b = machines.paired()
+    b.down()
+    a.run("relay", "add", relays().url, "--token", TOKEN)
+    assert [(relay["connected"], relay["behind"]) for relay in b.json("sync")["relays"]] == [(True, 0)]
+
+
+@slow
 def test_either_of_two_relays_is_enough(machines, relays):
     first, second = relays(), relays(token="another")
     a, b = apart(machines, first)

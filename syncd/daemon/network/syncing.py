@@ -21,6 +21,7 @@ async def become_level(network: Network, progress: Progress) -> None:
     network.tidy()
     network.links.refresh()
     network.dialer.hurry()
+    dialled = set(network.dialer.targets)
     await _dials(network)
     known = routes.audience(network.engine)
 
@@ -34,7 +35,11 @@ async def become_level(network: Network, progress: Progress) -> None:
         await wait_for_quiet(network, awaited, progress)
         await network.node.settled()
         network.tidy()
-        if all(connection.session.quiet for connection in awaited()):
+        # What arrived may name a relay that this device had not heard of.
+        if learnt := {address for address in network.dialer.targets if address.relay} - dialled:
+            dialled |= learnt
+            await _dials(network)
+        elif all(connection.session.quiet for connection in awaited()):
             return
 
 
