@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from syncd.errors import NotAllowedError
 
+AGENT_NAMES = ("claude", "codex", "opencode", "gemini", "openclaw", "copilot", "cline", "cursor", "windsurf")
 # Variables that an agent sets in the shell it runs commands in.
 AGENT_VARIABLES = {
     "CLAUDECODE": "claude",

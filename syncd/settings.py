@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from syncd.actor import AGENT_NAMES
 from syncd.errors import SyncdError
 from syncd.home import Home
 
@@ -75,7 +76,9 @@ def parse(text: str, path: Path) -> Settings:
     try:
         return Settings(**{key: _checked(key, value) for key, value in tomllib.loads(text).items()})
     except tomllib.TOMLDecodeError as error:
-        raise SyncdError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+        last = len(text.rstrip().split("\n"))
+        problem = str(error).replace("at end of document", f"at line {last}, where the file ends")
+        raise SyncdError(f"{path} is not valid TOML: {problem}. Correct that line.") from None
     except _MistakeError as mistake:
         line = _line_of(text, mistake)
         raise SyncdError(f"{path}, line {line}: `{mistake.key}` {mistake.problem}.") from None
@@ -136,20 +139,47 @@ def _checked(key: str, value: Any) -> Any:
         raise _MistakeError(key, f"must be {wanted}")
     if key == "listen" and split_address(value) is None:
         raise _MistakeError(key, f'must be HOST:PORT, such as "0.0.0.0:{DEFAULT_PORT}"')
+    if key == "peers" and (bad := [peer for peer in value if not _is_peer(peer.strip())]):
+        raise _MistakeError(key, f"has {bad[0]!r}, which is not HOST or HOST:PORT")
+    if key in ("disabled_agents", "write_tracked"):
+        value = [name.strip().lower() for name in value]
+        if bad := [name for name in value if name not in AGENT_NAMES]:
+            raise _MistakeError(key, f"has {bad[0]!r}, which is none of {', '.join(AGENT_NAMES)}")
     return tuple(value) if isinstance(value, list) else value
 
 
+def _is_peer(text: str) -> bool:
+    forms = (
+        text.removesuffix("/"),
+        f"{text}:{DEFAULT_PORT}",
+        f"[{text}]:{DEFAULT_PORT}" * (text.count(":") > 1),
+    )
+    return any(map(split_address, forms))
+
+
 def _permission(entry: dict[str, Any], nth: int) -> Permission:
-    entry = {key: value.lower() if isinstance(value, str) else value for key, value in entry.items()}
+    entry = {key: value.strip().lower() if isinstance(value, str) else value for key, value in entry.items()}
     for key, value in entry.items():
         if key not in Permission._fields:
             raise _MistakeError(key, f"is not part of a permission: {', '.join(Permission._fields)}", nth)
-        if key == "agent" and not isinstance(value, str):
-            raise _MistakeError(key, "must be an agent's name in quotes", nth)
-        if key != "agent" and value not in _PERMISSION_CHOICES[key]:
+        if key == "agent":
+            _check_agent(value, nth)
+        elif value not in _PERMISSION_CHOICES[key] or not isinstance(value, str | bool):
             choices = ", ".join(str(choice).lower() for choice in _PERMISSION_CHOICES[key])
             raise _MistakeError(key, f"must be one of {choices}", nth)
     return Permission(**entry)
+
+
+def _check_agent(name: object, nth: int) -> None:
+    """Any name can be an agent's. But a slip in a known one would silently leave that agent unrestricted."""
+    if name == "*" or name in AGENT_NAMES:
+        return
+    if not (isinstance(name, str) and re.fullmatch(r"[a-z0-9][a-z0-9 ._-]*", name)):
+        raise _MistakeError("agent", 'must be one agent\'s name in quotes, or "*"', nth)
+    from difflib import get_close_matches
+
+    if meant := get_close_matches(name, AGENT_NAMES, 1, cutoff=0.7):
+        raise _MistakeError("agent", f'is "{name}", but that agent is called "{meant[0]}"', nth)
 
 
 def _line_of(text: str, mistake: _MistakeError) -> int:
@@ -158,4 +188,5 @@ def _line_of(text: str, mistake: _MistakeError) -> int:
         sections += bool(re.match(r"\s*\[\[\s*permissions", line))
         if sections >= mistake.nth and re.match(rf"[\s\[\"']*{re.escape(mistake.key)}[\s\"']*[=.\]]", line):
             return number
-    return 1
+    # Permissions that are written inline have no lines of their own.
+    return _line_of(text, _MistakeError("permissions", "")) if mistake.nth else 1

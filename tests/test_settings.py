@@ -1,7 +1,8 @@
 import pytest
 
 from syncd import settings, times
-from syncd.actor import detect
+from syncd.actor import AGENT_NAMES, detect
+from syncd.agents import registry
 from syncd.errors import SyncdError, UsageError
 from syncd.home import Home
 
@@ -25,6 +26,20 @@ def test_an_update_keeps_comments_and_sections(home):
     assert home.settings.read_text().startswith("# mine\nlan = false  # why\n")
 
 
+def test_agents_and_peers_may_be_written_in_any_usual_way(home):
+    peers = ["desk", "desk.example:7500", "10.0.0.2", "fd00::2", "[fd00::2]", "[fd00::2]:7500"]
+    home.settings.write_text(
+        f'peers = {peers}\ndisabled_agents = ["Claude"]\n[[permissions]]\nagent = "Aider"'
+    )
+    read = settings.load(home)
+    assert (list(read.peers), read.disabled_agents, read.permissions[0].agent) == (
+        peers,
+        ("claude",),
+        "aider",
+    )
+    assert AGENT_NAMES == registry.NAMES
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_reads_like_a_clean_one(home, encoding):
     home.settings.write_bytes('lan = false\r\n[[permissions]]\r\nwrite = "Deny"\r\n'.encode(encoding))
@@ -40,6 +55,14 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(home, encoding):
         ('# lan\nlan = "yes"\n', "line 2: `lan` must be true or false"),
         ('listen = "7447"\n', "line 1: `listen` must be HOST:PORT"),
         ("lan = true\nlisten = \n", "line 2"),
+        ('lan = true\nexclude = ["a"\n\n', "line 2, where the file ends"),
+        ('\npeers = ["desk", "a b"]', "line 2: `peers` has 'a b'"),
+        ('\npeers = ["desk:74470"]', "line 2: `peers` has 'desk:74470'"),
+        ('\ndisabled_agents = ["cluade"]', "line 2: `disabled_agents` has 'cluade'"),
+        ('[[permissions]]\nagent = "claude-code"', 'line 2: .* is called "claude"'),
+        ('[[permissions]]\nagent = "codex, gemini"', "line 2: `agent` must be one agent's name"),
+        ("[[permissions]]\nread = 0", "line 2: `read` must be one of"),
+        ('\npermissions = [{ kind = "x" }]', "line 2: `kind` must be one of"),
         (
             '[[permissions]]\nwrite = "deny"\n[[permissions]]\nwrite = "no"\n',
             "line 4: `write` must be one of",
