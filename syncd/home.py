@@ -19,6 +19,7 @@ class Home:
         self.daemon_lock = root / "daemon.lock"
         self.socket = root / "control.sock"
         self.log = root / "daemon.log"
+        self.greeting = root / "mcp-greeting.json"
 
     @classmethod
     def locate(cls, env: Mapping[str, str] = os.environ) -> "Home":

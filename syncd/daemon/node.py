@@ -107,6 +107,7 @@ class Node:
                 self._post("failure:settings", str(error), "Until then, the earlier settings hold.")
             else:
                 self._post("failure:settings", None)
+                self.wake()
             self._settings_seen = seen
 
     def keep_lifeline(self) -> None:

@@ -26,7 +26,7 @@ _QUESTIONS = ("server/discover", "tools/list", "prompts/list", "resources/list",
 def recorded(home: Home) -> dict[str, Any]:
     """The answers by method. Empty unless this very build recorded them."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        saved = json.loads((home.root / "mcp-greeting.json").read_bytes())
+        saved = json.loads(home.greeting.read_bytes())
         if saved["build"] == _build():
             return dict(saved["answers"])
     return {}
@@ -50,10 +50,10 @@ def record(home: Home) -> None:
             request = {"jsonrpc": "2.0", "id": method, "method": method, "params": {"_meta": meta}}
             print(json.dumps(request), file=server.stdin, flush=True)
             answers[method] = json.loads(server.stdout.readline())["result"]
-        temporary = home.root / f"mcp-greeting.{os.getpid()}"
+        temporary = home.greeting.with_name(f"{home.greeting.name}.{os.getpid()}")
         temporary.touch(0o600)
         temporary.write_text(json.dumps({"build": _build(), "answers": answers}))
-        temporary.replace(home.root / "mcp-greeting.json")
+        temporary.replace(home.greeting)
 
 
 def replay(answers: dict[str, Any]) -> bool:

@@ -1,5 +1,7 @@
 """Briefings through the command line and a running daemon."""
 
+import pytest
+
 from tests.rig.briefed import CLAUDE, CLAUDE_REPO, CODEX, tree
 from tests.rig.machines import read, wait_until, write
 
@@ -34,6 +36,20 @@ def test_a_briefing_from_the_first_up_to_uninstall(machines):
     wait_until(lambda: "payments/**" in read(app / CLAUDE_REPO), "`up` to put it back")
 
 
+@pytest.mark.slow
+def test_an_idle_daemon_follows_the_settings_file(machines):
+    a = machines("a", agents=["codex"]).up()
+    a.run("add", "Not for Codex")
+    a.run("sync")
+    assert "Not for Codex" in read(a.home / CODEX)
+    write(a.state.settings, read(a.state.settings) + '[[permissions]]\nagent = "codex"\nread = false\n')
+    wait_until(lambda: "Not for Codex" not in read(a.home / CODEX), "the permission to take effect", 30)
+    write(a.state.settings, "lan = 3\n")
+    wait_until(lambda: "line 1" in str(a.status()["warnings"]), "the mistake to be reported", 30)
+    bad = [one for one in a.json("doctor", code=1)["findings"] if one["level"] != "ok"]
+    assert [one["area"] for one in bad] == ["settings"]
+
+
 def test_purging_leaves_the_space_and_keeps_only_what_was_written_here(machines):
     a, b = machines.paired("a", "b", agents=["claude"])
     theirs = write(a.home / ".claude/rules/theirs.md", "From a\n")
@@ -42,6 +58,7 @@ def test_purging_leaves_the_space_and_keeps_only_what_was_written_here(machines)
     b.run("sync")
     assert read(b.home / ".claude/rules/theirs.md") == "From a\n"
 
+    b.run("agents", "connect")
     b.run("uninstall", "--purge", "--yes")
     assert [path for path, data in tree(b.home).items() if data] == [".claude/rules/mine.md"]
     assert not b.state.root.exists()

@@ -2,7 +2,7 @@
 
 - New events wake every link at once. Everything else that a change calls for, such as saving peers' state
   and finding new addresses, is done once, a moment later, off the path of an edit.
-- When idle, one look every few seconds notices sleep and new addresses. It writes nothing.
+- When idle, one look every few seconds notices sleep, new addresses and edited settings. It writes nothing.
 """
 
 import asyncio
@@ -268,6 +268,7 @@ class Network:
                 audited = time.monotonic()
                 self.links.refresh()
             self.links.offer_again()
+            self.node.reload_settings()
             # These can change without an event.
             if (self._aimed_at, self._held) != (self._aim_inputs(), inbox.count(self.engine.db)):
                 self._catch_up()

@@ -13,7 +13,6 @@ from syncd.cli.terminal import one_line, paint, plural
 from syncd.errors import SyncdError
 from syncd.presence import running_daemon
 from syncd.queries import peers
-from syncd.settings import Settings
 from syncd.store.database import explain
 
 _MARKS = {"ok": ("✓", "green"), "warn": ("!", "yellow"), "fail": ("✗", "red")}
@@ -23,8 +22,9 @@ def _examine(app: App) -> Iterator[Finding]:
     try:
         settings = app.settings
     except SyncdError as error:
-        yield Finding("settings", "fail", str(error), "Correct the file.")
-        settings = Settings()
+        # Nearly every other check depends on the settings, and would report on the defaults.
+        yield Finding("settings", "fail", str(error), "Correct the file, then run `syncd doctor` again.")
+        return
     db, now_ms = app.db, times.now_ms()
     yield from machine.state_folder(app.home, db)
     running = running_daemon(app.home)
