@@ -53,6 +53,8 @@ def revert(before: Version, after: Version, current: Version) -> Change:
         wanted = Content(fields=then.fields)
     if then == now:
         return diff(current, wanted)
+    if then.deleted and not now.deleted:
+        return Change()
     nodes = [Node(_LATER, after.heads, diff(after, now)), Node(_UNDO, after.heads, diff(after, wanted))]
     both = merge_concurrent(after, nodes, (_LATER, _UNDO))
     fields = {name: kept for name, slot in both.fields.items() if (kept := _prefer_later(slot))}

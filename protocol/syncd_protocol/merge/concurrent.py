@@ -10,11 +10,9 @@ from collections.abc import Callable, Hashable, Sequence
 from . import front
 from .draft import Cell, Draft
 from .graph import Ancestry
-from .model import DELETED, STAMPS, Assign, Heads, Node, Ref, Slot, Start, Value, Version, event_of, make_ref
+from .model import DELETED, Heads, Node, Ref, Slot, Start, Value, Version, event_of
+from .rescue import rescue
 from .weave import join_echoes, join_keys, weave
-
-# An edit keeps a file from a concurrent deletion as if it had unset the flag, under an index no write has.
-_RESCUE_INDEX = 0xFFFFFFFF
 
 Meaning = Callable[[Value], Hashable]
 
@@ -25,7 +23,7 @@ def merge_concurrent(base: Version, nodes: Sequence[Node], heads: Heads) -> Vers
     draft = Draft(base, ancestry.saw)
     for node in nodes:
         draft.play(node.id, node.change)
-    _rescue_from_deletion(draft, nodes, ancestry)
+    rescue(draft, nodes, ancestry)
     top = draft.starts[Start.BODY]
     for anchor in reversed(draft.anchors):
         weave(anchor, ancestry, whole_files=anchor is top and _written_afresh(draft))
@@ -51,28 +49,6 @@ def _written_afresh(draft: Draft) -> bool:
     return not any(
         not isinstance(item, Cell) or (not item.births and item.text() is not None)
         for item in draft.sequence(Start.BODY)
-    )
-
-
-def _rescue_from_deletion(draft: Draft, nodes: Sequence[Node], ancestry: Ancestry) -> None:
-    if DELETED not in draft.fields:
-        return
-    flag = draft.fields[DELETED]
-    deletions = [event_of(ref) for ref, value in flag.live.items() if value is True]
-    for node in reversed(nodes):
-        if (
-            _edits(node)
-            and any(ancestry.concurrent(deletion, node.id) for deletion in deletions)
-            and not any(ancestry.saw(deletion, node.id) for deletion in deletions)
-        ):
-            flag.live[make_ref(node.id, _RESCUE_INDEX)] = None
-            return
-
-
-def _edits(node: Node) -> bool:
-    return node.change is not None and any(
-        not isinstance(operation, Assign) or (operation.name not in STAMPS and operation.name != DELETED)
-        for operation in node.change.operations
     )
 
 
@@ -125,6 +101,11 @@ def _overtaken(cell: Cell, written: dict[Ref, Value], ancestry: Ancestry, meanin
     replacers: defaultdict[Hashable, list[bytes]] = defaultdict(list)
     for value, events in cell.removed.values():
         replacers[meaning(value)] += events
+    for ref, value in written.items():
+        # Whoever wrote it again has not gone on from it.
+        replacers[meaning(value)] = [
+            event for event in replacers[meaning(value)] if not ancestry.saw(event_of(ref), event)
+        ]
     passed_by = {
         ref: [event for event in replacers[meaning(value)] if ancestry.concurrent(event, event_of(ref))]
         for ref, value in written.items()

@@ -53,6 +53,9 @@ class Cell:
             self.removed[ref] = (self.live.pop(ref), [])
         self.removed[ref][1].append(event)
 
+    def restore(self, ref: Ref) -> None:
+        self.live[ref] = self.removed.pop(ref)[0]
+
     def absorb(self, twin: "Cell") -> None:
         self.live.update(twin.live)
         self.removed.update(twin.removed)
@@ -113,6 +116,10 @@ class Draft:
         if start is Start.BODY:
             items += unfold(self._strays)
         return items
+
+    def cells(self) -> Iterable[Cell]:
+        """The lines and front-matter keys that an operation made or named."""
+        return dict.fromkeys([*self._opened.values(), *self._cells.values()])
 
     def all_fields(self, settle: Callable[[str, Cell], Slot]) -> dict[str, Slot]:
         slots = {**self.base.fields, **{name: settle(name, cell) for name, cell in self.fields.items()}}

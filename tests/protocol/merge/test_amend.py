@@ -55,6 +55,7 @@ def test_one_conflict_can_be_settled_alone(history):
         ("a", "a|new", "a|new!", text("a|new!")),
         ("a|b", "a|b!", "a", text("a")),
         ("a", DELETE, DELETE, text("a")),
+        ("a", DELETE, "new", text("new")),
         ("a", "a|b", DELETE, text("a", deleted=True)),
         (text("", x=1, y=1), text("", x=2, y=2), text("", x=2, y=3), text("", x=1, y=3)),
         ("---|k: 1|---|a", "---|k: 2|---|a", "---|k: 2|n: 1|---|b", text("---|k: 1|n: 1|---|b")),
