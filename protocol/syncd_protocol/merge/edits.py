@@ -100,10 +100,7 @@ def _field_operations(version: Version, content: Content) -> list[Operation]:
 
 
 def _front_edits(old: Sequence[str], new: Sequence[str]) -> Edits:
-    """Entries match by key, so a slot never changes its key."""
-    matches = (
-        align([front.key_of(entry) for entry in old], [front.key_of(entry) for entry in new]) if old else []
-    )
+    matches = align(*_identities(old, new)) if old else []
     kept = {match.j + n: match.i + n for match in matches for n in range(match.size)}
     edits = Edits(dict.fromkeys(range(len(old))))
     anchor = -1
@@ -115,6 +112,16 @@ def _front_edits(old: Sequence[str], new: Sequence[str]) -> Edits:
         else:
             edits.replaced[anchor] = entry
     return edits
+
+
+def _identities(*sides: Sequence[str]) -> list[list[str]]:
+    """Entries match by key, so a slot never changes its key. Where a key is repeated, they match whole."""
+    keys = [[front.key_of(entry) for entry in side] for side in sides]
+    repeated = {key for side in keys for key, count in Counter(side).items() if count > 1}
+    return [
+        [f"\n{entry}" if key in repeated else key for key, entry in zip(*side, strict=True)]
+        for side in zip(keys, sides, strict=True)
+    ]
 
 
 def _operations(slots: Sequence[Slot], edits: Edits, start: Start) -> Iterator[Operation]:

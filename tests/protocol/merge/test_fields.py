@@ -47,6 +47,11 @@ def test_stays_deleted_unless_a_real_edit_went_unseen(history, other):
     assert (merge.show(merged).deleted, kinds(merged)) == (True, [])
 
 
+@pytest.mark.parametrize("other", [DELETE, text("a", style="crlf")])
+def test_a_file_deleted_a_second_time_stays_deleted(history, other):
+    assert merge.show(history.apart("a", [DELETE, "b", DELETE], other)).deleted
+
+
 def test_a_file_made_again_shows_only_its_new_text(history):
     start = history.create("old|kept")
     again = history.save(start, DELETE, "kept|new")
@@ -65,6 +70,55 @@ def test_a_file_made_again_survives_a_concurrent_deletion(history):
     assert (merge.show(merged), kinds(merged)) == (text("new"), [("deletion", "file")])
 
 
+def test_an_edit_keeps_its_whole_file_though_the_name_was_used_again(history):
+    merged = history.apart("---|k: 1|---|a|b", [DELETE, "new"], "---|k: 1|---|a|b|c")
+    assert (shown(merged), kinds(merged)) == ("---|k: 1|---|new|a|b|c", [("deletion", "file")])
+
+
+def test_a_line_that_the_editor_removed_does_not_come_back_with_its_file(history):
+    merged = history.apart("a|b|c", [DELETE, "new"], "a|c")
+    assert shown(merged) == "new|a|c"
+
+
+def test_a_file_put_back_keeps_its_lines_beside_a_new_file_of_that_name(history):
+    deleted = history.create("a|b", DELETE)
+    merged = history.sync(history.save(deleted, "a|b"), history.save(deleted, "new"))
+    assert (shown(merged), kinds(merged)) == ("new|a|b", [])
+
+
+def test_a_blob_put_back_conflicts_with_a_new_file_of_that_name(history):
+    deleted = history.create(text("", blob=b"old"), DELETE)
+    merged = history.sync(*(history.save(deleted, text("", blob=blob)) for blob in (b"old", b"new")))
+    [conflict] = merge.conflicts(merged)
+    assert {side.value for side in conflict.sides} == {b"old", b"new"}
+
+
+@pytest.mark.parametrize("other", [text("a|b", style="crlf"), ["a", DELETE], ["a", DELETE, "new"]])
+def test_a_deleted_file_that_nobody_kept_stays_out_of_the_new_one(history, other):
+    assert shown(history.apart("a|b", [DELETE, "new"], other)) == "new"
+
+
+def test_a_file_put_back_as_it_was_takes_a_concurrent_edit_without_a_question(history):
+    merged = history.apart("a|b", [DELETE, "a|b"], "a|b!")
+    assert (shown(merged), kinds(merged)) == ("a|b!", [])
+
+
+def test_what_is_done_to_rescued_lines_holds_when_a_third_device_returns(history):
+    start = history.create("a|b")
+    merged = history.sync(history.save(start, DELETE, "new"), history.save(start, "a|b|c"))
+    tidied = history.save(history.commit(merged, merge.settle(merged)), "new|b|c")
+    final = history.sync(tidied, history.save(start, "a|b|z"))
+    assert (sorted(merge.show(final).lines), kinds(final)) == (["b", "c", "new", "z"], [])
+
+
+def test_rescued_lines_are_rescued_again(history):
+    start = history.create("a")
+    merged = history.sync(history.save(start, DELETE, "new"), history.save(start, "a|b"))
+    away = history.save(start, text("a", style="crlf"))
+    final = history.sync(history.save(merged, DELETE, "newer"), history.save(merged, "new|a|b|c"), away)
+    assert shown(final) == "newer|new|a|b|c"
+
+
 @pytest.mark.parametrize(
     "values", [("a", "b"), (b"\x00one", b"\x00two"), (("a",), ("a", "b")), (True, 1), ("a", None)]
 )
@@ -79,6 +133,12 @@ def test_a_field_set_differently_shows_one_value_and_keeps_the_other(history, va
     assert {repr(side.value) for side in conflict.sides} == set(map(repr, values))
     assert merge.show(merged).fields["blob"] == conflict.sides[0].value is not None
     assert not merge.diff(merged, merge.show(merged))
+
+
+def test_a_second_copy_of_a_key_leaves_the_first_ones_conflict_open(history):
+    merged = history.apart("---|k: 0|---", "---|k: 1|---", "---|k: 2|---")
+    saved = history.save(merged, f"---|k: 3|{merge.show(merged).lines[1]}|---")
+    assert {side.value for side in merge.conflicts(saved)[0].sides} == {"k: 1", "k: 2"}
 
 
 def test_equal_values_different_fields_and_stamps_do_not_conflict(history):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from syncd_protocol import limits, merge
 from syncd_protocol.merge import Content, Node, front
 from syncd_protocol.merge.align import align
+from syncd_protocol.merge.graph import Ancestry
 from syncd_protocol.merge.model import Assign, Insert, Offer, Replace, Start, make_ref
 from tests.rig.histories import History
 
@@ -136,6 +137,39 @@ def test_no_line_appears_or_goes_unless_someone_wrote_or_removed_it(seeds):
             side.value for conflict in conflicts if conflict.kind == "line" for side in conflict.sides[1:]
         }
         assert written - removed <= set(merge.show(final).lines) <= written - (removed - disputed), seed
+
+
+@pytest.mark.parametrize("seeds", SEEDS)
+def test_a_line_goes_with_its_file_only_if_a_deletion_followed_each_save_that_had_it(seeds):
+    for seed in seeds:
+        saves, deletions, removed, numbers = {}, [], set(), itertools.count()
+
+        def edit(rng, history, version, saves=saves, deletions=deletions, removed=removed, numbers=numbers):
+            before, new = merge.show(version), f"line {next(numbers)}"
+            lines = [*before.lines, new]
+            if before.deleted or not version.heads:
+                lines = rng.choice([[new], lines, before.lines or [new]])
+            elif rng.random() < 0.3:
+                deletions.append(history.save(version, Content(fields={"deleted": True})))
+                return deletions[-1]
+            elif rng.random() < 0.3:
+                removed.add(lines.pop(rng.randrange(len(lines))))
+            if Content(tuple(lines)) == before:
+                return version
+            saved = history.save(version, Content(tuple(lines)))
+            saves[saved.heads[0]] = set(lines)
+            return saved
+
+        history, final = random_history(seed, edit)
+        saw = Ancestry(list(history.nodes.values())).saw
+        owed = [
+            lines for save, lines in saves.items() if not any(saw(each.heads[0], save) for each in deletions)
+        ]
+        found = set() if merge.show(final).deleted else set(merge.show(final).lines)
+        assert set().union(*owed) - removed <= found, seed
+        # A device that has been away since the start makes every merge happen again, all at once.
+        again = merge.show(history.sync(final, history.create(Content(fields={"style": "crlf"}))))
+        assert (set() if again.deleted else set(again.lines)) == found, seed
 
 
 @pytest.mark.parametrize("seeds", SEEDS)
@@ -267,6 +301,34 @@ def test_automerge_orders_insertions_as_the_specification_says(seeds):
             return [each for _, _, line in sorted(above[below]) for each in (*in_order(line), line)]
 
         assert list(merge.show(final).lines) == in_order(None), seed
+
+
+def offered(version):
+    """The front-matter entries that show, or wait in a conflict."""
+    sides = {side.value for conflict in merge.conflicts(version) for side in conflict.sides}
+    return {*front.split(merge.show(version).lines)[0], *sides} - {None}
+
+
+@pytest.mark.parametrize("seeds", SEEDS)
+def test_a_key_that_someone_wrote_twice_loses_no_value(seeds):
+    for seed in seeds:
+        written, removed, numbers = set(), set(), itertools.count()
+
+        def edit(rng, history, version, written=written, removed=removed, numbers=numbers):
+            entries = list(front.split(merge.show(version).lines)[0])
+            if (conflicts := merge.conflicts(version)) and rng.random() < 0.4:
+                change = merge.settle(version, rng.choice([None, 0, 1]), rng.choice(conflicts).id)
+                after = history.commit(version, change)
+            else:
+                at = rng.randint(0, len(entries))
+                entries[at : at + rng.randint(0, 1)] = [f"{rng.choice('ab')}: {next(numbers)}"]
+                after = history.save(version, Content(front.join(entries, ["body"])))
+            written.update(entries)
+            removed.update(offered(version) - offered(after))
+            return after
+
+        _, final = random_history(seed, edit)
+        assert written - removed <= offered(final), seed
 
 
 @pytest.mark.parametrize("seeds", SEEDS)
