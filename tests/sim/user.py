@@ -72,7 +72,8 @@ class User:
             prefix = next((key for key in _KEYS if lines[at].startswith(key)), "")
             if act == "insert":
                 free = [key for key in _KEYS if prefix and not any(line.startswith(key) for line in lines)]
-                lines.insert(at, self._line(machine, prefix=free[0] if free else ""))
+                key = free[0] if free else random.choice([prefix, ""])
+                lines.insert(at, self._line(machine, prefix=key))
             elif act == "reword":
                 topic = lines[at].split()[-1] if "topic" in lines[at] else None
                 lines[at] = self._line(machine, topic=topic, prefix=prefix)
@@ -191,10 +192,10 @@ class User:
             args = {"pick": random.choice([None, random.randrange(len(sides)) + 1])}
             shown = serials(repr(look.records.get(look.space, name).content))
             kept = shown if args["pick"] is None else sides[args["pick"] - 1]
-            dropped = shown if args["pick"] and "reject" in item.detail else set()
+            dropped = set()
             if args["pick"] == 2 and item.detail["sides"][0]["text"] == "(kept)":
                 # Choosing to delete a file, like deleting it by hand, takes its other conflicts along.
-                dropped |= look.in_review(name)
+                dropped = shown | look.in_review(name)
             self._picked[machine, name[-1]] = kept - shown
             self._promises.release(dropped.union(*sides) - kept, "not picked")
         with self.command(machine, f"{verdict}s {item.summary} {args}"):
