@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 
 from ..errors import MalformedError
 from .concurrent import merge_concurrent
-from .draft import apply_series
+from .draft import apply, apply_series
 from .graph import as_heads, concurrent_part
 from .model import EMPTY, Heads, Node, Version
 
@@ -76,6 +76,13 @@ def _take_steps(version: Version, steps: dict[Heads, list[Node]]) -> Version:
         if len(heads) == 1:
             series += nodes
         else:
-            version = merge_concurrent(apply_series(version, series) if series else version, nodes, heads)
+            version = merge_concurrent(_apply_all(version, series), nodes, heads)
             series = []
+    return _apply_all(version, series)
+
+
+def _apply_all(version: Version, series: list[Node]) -> Version:
+    if series and not version.heads:
+        # The first event usually holds the whole text, and `apply` has a shortcut for it.
+        version, series = apply(version, series[0].id, series[0].change), series[1:]
     return apply_series(version, series) if series else version

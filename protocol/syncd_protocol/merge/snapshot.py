@@ -39,11 +39,18 @@ def digest(version: Version) -> bytes:
 
 def _are_lines(slots: tuple[Any, ...]) -> bool:
     for slot in slots:
-        if type(slot) is tuple and len(slot) == 1 and type(slot[0]) is tuple:
-            ref, text = slot[0]
-            if type(ref) is not bytes or type(text) is not str or len(ref) <= INDEX_BYTES:
+        if type(slot) is not tuple:
+            return False
+        has_text = False
+        for write in slot:
+            ref, text = write
+            if type(write) is not tuple or type(ref) is not bytes or len(ref) <= INDEX_BYTES:
                 return False
-        elif not _is_slot(slot) or not all(text is None or type(text) is str for _, text in slot):
+            if type(text) is str:
+                has_text = True
+            elif text is not None:
+                return False
+        if not has_text:
             return False
     return True
 

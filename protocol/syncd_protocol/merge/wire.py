@@ -32,7 +32,10 @@ def to_wire(change: Change) -> list[Any]:
     events: dict[bytes, int] = {}
 
     def names(*refs: Ref) -> list[int]:
-        return [n for ref in refs for n in (events.setdefault(event_of(ref), len(events)), index_of(ref))]
+        numbers: list[int] = []
+        for ref in refs:
+            numbers += events.setdefault(event_of(ref), len(events)), index_of(ref)
+        return numbers
 
     def encode(operation: Operation) -> list[Any]:
         if isinstance(operation, Assign):
@@ -68,7 +71,7 @@ def _decode(item: Sequence[Any], events: Sequence[bytes]) -> Operation:
     refs = _refs(_array(names, 0), events)
     if type(code) is not int:
         raise MalformedError("an operation does not start with its code")
-    all_text = set(map(type, rest)) == {str}
+    all_text = type(rest[0]) is str and (len(rest) == 1 or set(map(type, rest)) == {str})
     if code == _INSERT and len(refs) <= 1 and all_text:
         return Insert(refs[0] if refs else Start.BODY, tuple(rest))
     if code == _INSERT_FRONT and not refs and all_text:
@@ -83,13 +86,15 @@ def _decode(item: Sequence[Any], events: Sequence[bytes]) -> Operation:
 
 
 def _refs(numbers: Sequence[Any], events: Sequence[bytes]) -> tuple[Ref, ...]:
-    if not numbers:
-        return ()
-    if len(numbers) % 2 or not all(type(number) is int and 0 <= number < 2**32 for number in numbers):
-        raise MalformedError("an operation's names are not pairs of numbers")
-    if max(numbers[::2]) >= len(events):
-        raise MalformedError("an operation names an event that the change does not list")
-    return tuple(make_ref(events[numbers[n]], numbers[n + 1]) for n in range(0, len(numbers), 2))
+    refs = []
+    for n in range(0, len(numbers), 2):
+        event, index = numbers[n], numbers[n + 1] if n + 1 < len(numbers) else None
+        if type(event) is not int or type(index) is not int or event < 0 or not 0 <= index < 2**32:
+            raise MalformedError("an operation's names are not pairs of numbers")
+        if event >= len(events):
+            raise MalformedError("an operation names an event that the change does not list")
+        refs.append(make_ref(events[event], index))
+    return tuple(refs)
 
 
 def checked_value(value: object) -> Value:
@@ -101,6 +106,6 @@ def checked_value(value: object) -> Value:
 
 
 def _array(value: object, shortest: int) -> Sequence[Any]:
-    if not isinstance(value, list | tuple) or len(value) < shortest:
+    if not isinstance(value, (list, tuple)) or len(value) < shortest:
         raise MalformedError("a change has a part that is not an array, or is too short")
     return value
