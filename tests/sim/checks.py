@@ -7,13 +7,13 @@ from syncd.queries import memories
 from syncd.store import inbox, records
 from syncd.times import DAY, HOUR
 from syncd_protocol.merge import MARK
-from tests.sim.fleet import ROOT
+from tests.sim.fleet import ROOT, TEAM
 from tests.sim.looking import Look, on_disk, serials
 from tests.sim.machine import FOLDER
 from tests.sim.promises import FILLERS
 from tests.sim.user import FILES, lines_of
 
-_PLAINTEXT = re.compile(rf"\d{{3}}(line|topic)|device-|{ROOT}|{'|'.join(FILES)}".encode())
+_PLAINTEXT = re.compile(rf"\d{{3}}(line|topic)|device-|{ROOT}|{TEAM}|{'|'.join(FILES)}".encode())
 
 
 class Broken(AssertionError):  # noqa: N818
@@ -35,6 +35,8 @@ def check(sim):
         faults = verifying.faults(machine.engine.db, machine.engine.ledger, machine.engine.records)
         require(not faults, "replay equals live state", f"{machine.name}: {faults}")
     all_agree(sim, members)
+    for teammate in sim.teammates:
+        team_gets_only_its_own(sim, teammate)
     nothing_is_invented(sim)
     nothing_is_lost(sim, look, members)
     erased_stays_erased(sim, look, members)
@@ -76,8 +78,24 @@ def all_agree(sim, members):
         for what, found in _views(sim, machine).items():
             if found != expected[what]:
                 raise Broken("all agree", f"{what} of {machine.name}: {_difference(expected[what], found)}")
-    if sim.relay and (held := sim.relay.payloads()) != expected["events"]:
+    if sim.relay and (held := sim.relay.payloads(sim.founder.engine.ledger.spaces())) != expected["events"]:
         raise Broken("all agree", f"events of the relay: {_difference(expected['events'], held)}")
+
+
+def team_gets_only_its_own(sim, teammate):
+    _, team = teammate.engine.ledger.spaces()
+
+    def view(machine):
+        db = machine.engine.db
+        events = dict(db.execute("SELECT id, payload FROM events WHERE space = ?", (team,)))
+        return events | {m.id: m.text for m in memories.everything(db) if m.team}
+
+    ours, theirs = view(sim.founder), view(teammate)
+    require(ours == theirs, "all agree", f"the team on {teammate.name}: {_difference(ours, theirs)}")
+    leaked = (serials(teammate.storage.image) | on_disk(teammate)) - sim.promises.shared
+    require(not leaked, "a team gets only its own", f"{teammate.name} has {sorted(leaked)}")
+    held = teammate.engine.db.value("SELECT count(*) FROM events WHERE space = ?", (sim.space,))
+    require(not held, "a team gets only its own", f"{teammate.name} has {held} personal events")
 
 
 def _shown(machine):

@@ -5,7 +5,7 @@ from functools import partial
 from syncd.engine.mirrors.plan import STALE_WINDOW_MS
 from syncd.files import swap
 from syncd.times import DAY, HOUR, MINUTE, SECOND
-from tests.sim.fleet import device_name
+from tests.sim import fleet
 from tests.sim.looking import Look, on_disk, serials
 from tests.sim.machine import FOLDER, copy_disk
 from tests.sim.process import Fuse
@@ -47,6 +47,9 @@ class Faults:
             "stale save": self.save_stale_copy,
             "whole erasure": partial(self.erase, whole=True),
             "erasure of a match": partial(self.erase, whole=False),
+            "undo": self.undo,
+            "newcomer": self.admit,
+            "team": self.share,
         }
 
     def partition(self, machine):
@@ -141,7 +144,7 @@ class Faults:
     def clone(self, machine):
         sim = self._sim
         if len(sim.machines) < MOST_DEVICES:
-            twin = sim.add_machine(device_name(len(sim.machines)), machine.image())
+            twin = sim.add_machine(fleet.device_name(len(sim.machines)), machine.image())
             twin.disk.power_cut(keep=lambda: True)
             self._note_copies(twin)
             for (owner, path), lines in list(sim.user.emptied.items()):
@@ -245,3 +248,29 @@ class Faults:
     def erase(self, machine, *, whole):
         if machine.is_up:
             self._sim.user.erase(machine, whole=whole)
+
+    def undo(self, machine):
+        if machine.is_up:
+            self._sim.user.undo(machine)
+
+    def admit(self, host):
+        """A device that has files and memories of its own joins."""
+        sim = self._sim
+        is_ready = host.is_up and not host.fuses and not host.storage.full
+        if len(sim.machines) == MOST_DEVICES or not (is_ready and host.engine.ledger.may_write(sim.space)):
+            return
+        name = fleet.device_name(len(sim.machines))
+        joiner = sim.add_machine(name, fleet.alone(name))
+        joiner.start()
+        for act in self._random.choices([sim.user.save, sim.user.remember], [2, 1], k=3):
+            act(joiner)
+            joiner.finish()
+        host.admit(joiner)
+        sim.fired("newcomer", f"{name} joins {host.name}")
+
+    def share(self, machine):
+        """Someone writes to the team: one of ours, or the other person."""
+        machine = self._random.choice([machine, *self._sim.teammates])
+        if machine.is_up and machine.is_in_team:
+            self._sim.user.remember(machine, team=fleet.TEAM)
+            self._sim.fired("team", machine.name)

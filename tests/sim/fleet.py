@@ -3,13 +3,16 @@
 from functools import cache
 from random import Random
 
+from syncd_protocol.bodies import Role
 from syncd_protocol.crypto import DeviceKeys
 from tests.rig.disk import FakeDisk
-from tests.rig.engines import Clock, exchange, join
+from tests.rig.engines import Clock, exchange, join, team
 from tests.sim.machine import FOLDER, HOME, Image, Machine
 from tests.sim.storage import blank_image
 
 ROOT = "notebook"
+TEAM = "workshop"
+TEAMMATE = "device-z"
 
 
 def device_name(number):
@@ -30,11 +33,24 @@ def set_up(name, clock, seed, *, agent=False):
 
 
 @cache
-def paired(count, agent):
-    """The space's id, and each device's image."""
+def alone(name):
+    return set_up(name, Clock(), "fleet").image()
+
+
+@cache
+def paired(count, agent, in_team):
+    """The space's id, and each device's image. With a team, the last is that of another person's device."""
     clock = Clock()
     first, *others = machines = [set_up(device_name(n), clock, "fleet", agent=agent) for n in range(count)]
     for other in others:
         join(first.engine, other.engine)
+    if in_team:
+        machines.append(set_up(TEAMMATE, clock, "fleet"))
+        team(TEAM, first.engine, (machines[-1].engine, Role.MEMBER))
     exchange(*(machine.engine for machine in machines))
     return first.engine.ledger.personal, [machine.image() for machine in machines]
+
+
+def forget():
+    alone.cache_clear()
+    paired.cache_clear()

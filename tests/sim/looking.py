@@ -4,11 +4,13 @@ import json
 import re
 from functools import cached_property
 
+from syncd.engine.history.reading import event_versions
 from syncd.engine.ledger.core import Ledger
 from syncd.engine.records.core import Records
 from syncd.engine.records.record import parse_subject
-from syncd.store import inbox
+from syncd.store import changes, inbox
 from syncd.store.database import Database
+from syncd.store.records import split_name
 from syncd_protocol import merge
 from tests.sim.storage import load
 
@@ -25,6 +27,11 @@ def written_by(events):
     return set().union(*map(serials, texts))
 
 
+def shown_in(version):
+    content = merge.show(version)
+    return set() if content.deleted else serials(repr(content))
+
+
 def on_disk(machine):
     return serials(b"\n".join(machine.disk.files("/").values()))
 
@@ -36,17 +43,27 @@ class Look:
         self.records = Records(self.db, self.ledger, machine.now_ms)
         self.space = self.ledger.personal
 
-    def events(self, name):
-        record = self.records.get(self.space, name)
-        return self.records.folder.events(self.space, record.id) if record else []
+    def events(self, name, space=None):
+        record = self.records.get(space or self.space, name)
+        return self.records.folder.events(record.space, record.id) if record else []
+
+    def changes(self):
+        """Those to personal files and memories that can be undone, newest first."""
+        return [
+            change
+            for change in changes.newest_first(self.db, changes.Filter())
+            if change.space == self.space
+            and split_name(change.name or "")[:1] in (("file",), ("memory",))
+            and event_versions(self.records, change)
+        ]
 
     @cached_property
     def in_log(self):
         """The lines in the log that could be shown: all but those that wait for an absent event."""
         lines = set()
-        for record in self.ledger.record_ids(self.space):
-            events = self.records.folder.events(self.space, record)
-            lines |= written_by(events)
+        for space in self.ledger.spaces():
+            for record in self.ledger.record_ids(space):
+                lines |= written_by(self.records.folder.events(space, record))
         return lines
 
     def items(self, name=None):
@@ -55,11 +72,11 @@ class Look:
 
     def sides(self, item):
         """The lines of each choice that an item in review offers."""
-        name = parse_subject(item.subject)[1]
-        events = {event.id: event for event in self.events(name)}
+        space, name = parse_subject(item.subject)
+        events = {event.id: event for event in self.events(name, space)}
         if item.handler == "held":
             return [written_by(events[bytes.fromhex(event)] for event in item.detail["events"])]
-        conflicts = merge.conflicts(self.records.get(self.space, name).version)
+        conflicts = merge.conflicts(self.records.get(space, name).version)
         (conflict,) = (each for each in conflicts if each.id.hex() == item.detail["conflict"])
         if conflict.kind == "field" and name[-1].endswith(".json"):
             return [written_by([events[side.event]]) for side in conflict.sides]

@@ -12,14 +12,16 @@ from typing import NamedTuple
 
 from syncd.actor import Actor
 from syncd.daemon.node import RETRY_SECONDS
-from syncd.engine.call import Call
+from syncd.engine.call import Call, no_progress
 from syncd.engine.core import Engine
 from syncd.engine.world import World
 from syncd.home import Home
 from syncd.settings import Settings
 from syncd.store.database import Database
+from syncd_protocol.bodies import Role
 from syncd_protocol.crypto import DeviceKeys
 from tests.rig.disk import FakeDisk
+from tests.rig.engines import send
 from tests.rig.hpke import seeded_seal
 from tests.sim.process import Process
 from tests.sim.storage import Storage, is_full
@@ -69,6 +71,10 @@ class Machine(Process):
             return False
         return bool(self.awake or self.disk.hints or (self.timer_ms and self.timer_ms <= self._clock.ms))
 
+    @property
+    def is_in_team(self):
+        return any(map(self.engine.ledger.may_write, self.engine.ledger.spaces()[1:]))
+
     def now_ms(self):
         return self._clock.ms + self.skew_ms
 
@@ -114,6 +120,23 @@ class Machine(Process):
     def perform(self, operation, **args):
         self.awake = True
         return self.engine.perform(operation, Call(Actor(), HOME), args)
+
+    def admit(self, joiner):
+        """What pairing does once the code has been proved."""
+        ours, theirs = self.engine.ledger, joiner.engine.ledger
+        old = theirs.personal
+        ours.grant(ours.personal, joiner.keys.card(ours.person), Role.ADMIN)
+        self.engine.fold()
+        send(self.engine, joiner.engine, ours.personal)
+        with joiner.engine.db.transaction():
+            theirs.adopt(ours.personal, personal=True)
+            joiner.engine.carry_over(old, no_progress)
+        self.awake = joiner.awake = True
+
+    def finish(self):
+        """Does the work that it has, while nothing else happens."""
+        while self.has_work:
+            self.step()
 
     def step(self):
         with self.running():

@@ -34,6 +34,8 @@ class Erasure:
 class Promises:
     lines: dict = field(default_factory=dict)
     erasures: list = field(default_factory=list)
+    shared: set = field(default_factory=set)
+    """The lines that were written for the team."""
     copied: set = field(default_factory=set)
     """Topics that the users have themselves put where an erasure cannot know of them."""
 

@@ -29,7 +29,7 @@ FAULTS = (
     *("loss", "duplication", "reordering", "partition", "dropped connection", "second connection"),
     *("crash", "power cut", "full disk", "clock jump", "missed hint", "clone", "restore", "removal"),
     *("renewal", "emptied relay", "save during our write", "stale save"),
-    *("whole erasure", "erasure of a match"),
+    *("whole erasure", "erasure of a match", "undo", "newcomer", "team"),
 )
 # After these, the daemon relies on its periodic comparison with peers, or its periodic rescan.
 _NEED_AUDIT = {"loss", "reordering", "full disk", "removal"}
@@ -60,7 +60,7 @@ def simulate(seed):
         failure, guarantee = str(broken), broken.guarantee
     except Exception:
         failure, guarantee = traceback.format_exc(), "nothing raises"
-    for machine in sim.machines:
+    for machine in (*sim.machines, *sim.teammates):
         sim.history.update(machine.storage.image + repr(machine.disk.files("/")).encode())
         machine.stop()
     return Outcome(seed, failure, guarantee, sim.counts, sim.trace, sim.history.hexdigest())
@@ -90,9 +90,10 @@ class Simulation:
         self.promises, self.network = Promises(), Network(self)
         self.user, self.machines = User(self), []
         (count,) = random.choices(list(_DEVICES), _DEVICES.values())
-        self.space, images = fleet.paired(count, random.random() < 0.1)
-        for number, image in enumerate(images):
+        self.space, images = fleet.paired(count, random.random() < 0.1, "team" in self.faults)
+        for number, image in enumerate(images[:count]):
             self.add_machine(fleet.device_name(number), image)
+        self.teammates = [self._machine(fleet.TEAMMATE, image) for image in images[count:]]
         self.founder = self.machines[0]
         self.removed_keys = set()
         self.relay = None
@@ -105,12 +106,15 @@ class Simulation:
 
     @property
     def nodes(self):
-        return [*self.machines, *filter(None, [self.relay])]
+        return [*self.machines, *filter(None, [self.relay]), *self.teammates]
 
     def add_machine(self, name, image):
+        self.machines.append(self._machine(name, image))
+        return self.machines[-1]
+
+    def _machine(self, name, image):
         machine = Machine(name, image, self.clock, self.seed)
         machine.on_stop, machine.on_events = self.network.stopped, self.network.notice
-        self.machines.append(machine)
         return machine
 
     def members(self):
@@ -183,7 +187,8 @@ class Simulation:
     def work(self, steps):
         """Takes up to so many steps. True if nothing is left to do at this moment."""
         for _ in range(steps):
-            moves = self.network.moves() + [(Machine.step, each) for each in self.machines if each.has_work]
+            busy = [each for each in (*self.machines, *self.teammates) if each.has_work]
+            moves = self.network.moves() + [(Machine.step, each) for each in busy]
             if not moves:
                 return True
             move, subject = self.random.choice(moves)
@@ -195,7 +200,11 @@ class Simulation:
         for _ in range(60):
             checks.require(self.work(_MOST_STEPS), "it falls silent", f"busy after {_MOST_STEPS} steps")
             soon_ms = self.clock.ms + _QUIET_MS
-            waiting = [machine for machine in self.machines if 0 < (machine.timer_ms or 0) < soon_ms]
+            waiting = [
+                machine
+                for machine in (*self.machines, *self.teammates)
+                if 0 < (machine.timer_ms or 0) < soon_ms
+            ]
             if not waiting:
                 return
             self.clock.ms = min(machine.timer_ms for machine in waiting)
@@ -225,10 +234,10 @@ class Simulation:
 
     def _connect_all(self):
         """Through the founder, whom nobody removes; otherwise in any tree."""
-        nodes = self.nodes
+        nodes = [node for node in self.nodes if node not in self.teammates]
         if not self.removed_keys:
             self.random.shuffle(nodes)
-        for number, node in enumerate(nodes[1:], 1):
+        for number, node in enumerate([*nodes[1:], *self.teammates], 1):
             other = self.founder if self.removed_keys else self.random.choice(nodes[:number])
             if not self.network.is_connected(node, other):
                 self.network.connect(node, other)

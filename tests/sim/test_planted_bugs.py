@@ -14,9 +14,9 @@ SEEDS = range(1, 2001)
 @pytest.fixture(autouse=True)
 def _fleets_of_its_own():
     """Devices that were paired by sound code, or by unsound, must not be used with the other."""
-    fleet.paired.cache_clear()
+    fleet.forget()
     yield
-    fleet.paired.cache_clear()
+    fleet.forget()
 
 
 @pytest.mark.slow
@@ -27,6 +27,6 @@ def test_a_planted_bug_is_caught(guarantee, bug):
         caught = next((outcome for outcome in map(simulate, seeds) if outcome.guarantee == guarantee), None)
         assert caught, "no seed found it"
         assert simulate(caught.seed).fingerprint == caught.fingerprint
-    fleet.paired.cache_clear()
+    fleet.forget()
     assert not simulate(caught.seed).failure
     print(f"{bug}: seed {caught.seed}")

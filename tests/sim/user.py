@@ -3,13 +3,14 @@
 import sqlite3
 from contextlib import contextmanager
 
+from syncd.engine.history.reading import event_versions
 from syncd.engine.records.record import parse_subject
 from syncd.errors import NotAllowedError, NotFoundError, SyncdError
 from syncd.queries import memories
 from syncd.store import inbox
 from syncd_protocol.record import descendants
 from tests.sim.fleet import ROOT
-from tests.sim.looking import Look, serials, written_by
+from tests.sim.looking import Look, serials, shown_in, written_by
 from tests.sim.machine import FOLDER
 from tests.sim.promises import FILLERS, Erasure
 from tests.sim.storage import is_full
@@ -129,19 +130,24 @@ class User:
                     raise
                 self._sim.fired("full database", machine.name)
 
-    def remember(self, machine):
-        memory = self._memory(machine) if self._random.random() < 0.7 else None
+    def remember(self, machine, team=None):
+        memory = self._memory(machine, team) if self._random.random() < 0.7 else None
         old = memory.text.split("\n") if memory else []
         lines = self._edited(machine, old, ["```"]) if old else self._fresh(machine, "")
         text, kind = "\n".join(lines), self._random.choice(["fact", "rule", "preference"])
         added = self._promises.among(serials(text) - serials("\n".join(old)))
+        if team:
+            self._promises.shared |= serials(text)
+            kind = "fact"
         self._promises.release(serials("\n".join(old)) - serials(text), "removed")
         self._promises.release([line.serial for line in added], "never acknowledged")
         with self.command(machine, f"makes memory {memory.short_id if memory else '(new)'}: {lines}"):
             if memory:
                 machine.perform("memories.edit", memory=memory.id, changes={"text": text})
             else:
-                machine.perform("memories.add", fields={"text": text, "kind": kind, "scope": "user"})
+                machine.perform(
+                    "memories.add", fields={"text": text, "kind": kind, "scope": "user"}, team=team
+                )
             for line in added:
                 line.released = ""
 
@@ -151,9 +157,31 @@ class User:
             with self.command(machine, f"forgets {memory.short_id}"):
                 machine.perform("memories.forget", memory=memory.id)
 
-    def _memory(self, machine):
-        live = [memory for memory in memories.everything(machine.engine.db) if memory.status == "accepted"]
+    def _memory(self, machine, team=None):
+        found = memories.everything(machine.engine.db)
+        live = [memory for memory in found if memory.status == "accepted" and bool(memory.team) == bool(team)]
         return self._random.choice(live) if live else None
+
+    def undo(self, machine):
+        """Takes back one of the last few changes, and with it what `log -p` says that the change added."""
+        look = Look(machine)
+        if not (recent := look.changes()[:5]):
+            return
+        change = self._random.choice(recent)
+        record, before, after = event_versions(look.records, change)
+        self._promises.release(shown_in(after) - shown_in(before), "undone")
+        if record.name[0] == "memory" and not before.heads:
+            self._promises.release(shown_in(record.version), "forgotten")
+        if record.name[0] == "file":
+            self._promises.release(look.in_review(record.name) - shown_in(record.version), "settled")
+        with self.command(machine, f"undoes {change.action} {change.id.hex()[:8]} of {record.name[-1]}"):
+            try:
+                machine.perform("history.undo", event=change.id.hex())
+            except SyncdError as error:
+                if "nothing to undo" not in str(error):
+                    raise
+            else:
+                self._sim.fired("undo")
 
     def erase(self, machine, *, whole):
         look = Look(machine)
@@ -183,14 +211,14 @@ class User:
         if not (items := look.items()):
             return
         item = random.choice(items)
-        sides, name = look.sides(item), parse_subject(item.subject)[1]
+        sides, (space, name) = look.sides(item), parse_subject(item.subject)
         verdict, args = "approve", {}
         if item.handler == "held" and random.random() < 0.4:
             verdict = "reject"
             self._promises.release(sides[0], "rejected")
         elif item.handler == "conflicts":
             args = {"pick": random.choice([None, random.randrange(len(sides)) + 1])}
-            shown = serials(repr(look.records.get(look.space, name).content))
+            shown = serials(repr(look.records.get(space, name).content))
             kept = shown if args["pick"] is None else sides[args["pick"] - 1]
             dropped = set()
             if args["pick"] == 2 and item.detail["sides"][0]["text"] == "(kept)":
@@ -217,6 +245,7 @@ class User:
                 self.write(machine, path, (kept if kept != lines else None) or None)
             else:
                 verdict = "reject" if path or self._random.random() < 0.5 else "approve"
+                verdict = "approve" if "came along" in item.summary else verdict
                 with self.command(machine, f"{verdict}s {item.summary}"):
                     machine.perform(f"review.{verdict}", item=item.id)
             if not machine.is_up:
