@@ -19,8 +19,7 @@ from syncd_protocol.errors import ProtocolError
 log = logging.getLogger(__name__)
 
 _SIGN_OF_LIFE_SECONDS = 5
-# A change is committed before this wait. It only gives the files time to show it, and a long first sync
-# must not hold up an agent that saves a memory meanwhile.
+# A change is committed before this wait. It only gives the files time to show it.
 _SETTLE_SECONDS = 5
 
 
@@ -37,7 +36,9 @@ async def perform(node: Node, operation: str, call: Call, args: dict[str, Any]) 
     finally:
         node.wake()
     with suppress(TimeoutError):
-        await asyncio.wait_for(node.settled(), _SETTLE_SECONDS)
+        async with asyncio.timeout(_SETTLE_SECONDS):
+            # A first sync or a very long file must not hold up an agent that saves a memory meanwhile.
+            await (node.settled_unless_in_bulk() if call.actor.via == "mcp" else node.settled())
     return result
 
 
@@ -65,17 +66,24 @@ class Control:
             if not writer.is_closing():
                 writer.write(json.dumps(reply).encode() + b"\n")
 
+        async def answer(operation: str, call: Call, args: dict[str, Any]) -> None:
+            """Sends in the same turn of the loop, since the next may begin with a slice of other work."""
+            send(**await self._answer(operation, call, args))
+
         try:
             request = json.loads(await reader.readline())
             call = Call(Actor(**request["actor"]), request["cwd"], lambda *progress: send(progress=progress))
-            work = asyncio.create_task(self._answer(request["operation"], call, request["args"]))
+            work = asyncio.create_task(answer(request["operation"], call, request["args"]))
             hung_up = asyncio.create_task(_hang_up(reader))
             try:
                 while not (work.done() or hung_up.done()):
                     await asyncio.wait(
                         [work, hung_up], timeout=_SIGN_OF_LIFE_SECONDS, return_when="FIRST_COMPLETED"
                     )
-                    send(**work.result() if work.done() else {"alive": True})
+                    if work.done():
+                        work.result()
+                    else:
+                        send(alive=True)
                 await writer.drain()
             finally:
                 work.cancel()

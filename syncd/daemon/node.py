@@ -1,12 +1,13 @@
 """A running device: the engine on an event loop, with a watcher and the network around it.
 
-The engine works in slices, and the loop turns between them, so peers and commands are never kept waiting.
-With nothing to do, nothing wakes but the occasional rescan.
+The engine works in slices, and the loop turns between them, so peers and commands wait for a slice, not for
+all the work. With nothing to do, nothing wakes but the occasional rescan.
 """
 
 import asyncio
 import logging
 import sqlite3
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -27,7 +28,10 @@ RESCAN_SECONDS = 600
 RETRY_SECONDS = 5
 _LIFELINE_SECONDS = 1
 _LONG_SLICE_SECONDS = 0.008
-_GREETING_SECONDS = 0.02
+_HEAVY_SLICE_SECONDS = 0.1
+_MAKE_WAY_SECONDS = 0.02
+# The processor time after which work without a rest is more than the aftermath of one small change.
+_BULK_SECONDS = 0.2
 
 
 class Node:
@@ -37,6 +41,8 @@ class Node:
         self.engine, self.home, self.listening = engine, engine.home, listening
         self._loop = asyncio.get_running_loop()
         self._quiet = asyncio.Event()
+        self._quiet_or_in_bulk = asyncio.Event()
+        self._woken_at = time.thread_time()
         self._next_step: asyncio.Handle | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._rescan_at = self._loop.time() + RESCAN_SECONDS
@@ -70,6 +76,7 @@ class Node:
                 handle.cancel()
         self._thrift.cancel()
         self._quiet.set()
+        self._quiet_or_in_bulk.set()
         if self._watcher:
             self._watcher.close()
         await self.network.stop()
@@ -77,7 +84,10 @@ class Node:
 
     def wake(self) -> None:
         if self._next_step is None and not self._stopped:
-            self._quiet.clear()
+            if self._quiet.is_set():
+                self._quiet.clear()
+                self._quiet_or_in_bulk.clear()
+                self._woken_at = time.thread_time()
             # A timer runs after whatever is ready now, so a new event is sent before the next slice.
             self._next_step = self._loop.call_later(0, self._step)
 
@@ -92,6 +102,11 @@ class Node:
             if pause is None or self._stopped or self._loop.time() > deadline:
                 return
             await asyncio.sleep(pause)
+
+    async def settled_unless_in_bulk(self) -> None:
+        """Returns when the engine has nothing left to do, or turns out to have a lot."""
+        self.wake()
+        await self._quiet_or_in_bulk.wait()
 
     def reload_settings(self) -> None:
         """Follows the settings file. While it has a mistake, the last good settings hold."""
@@ -134,14 +149,19 @@ class Node:
         if self.engine.step(self._run):
             self.wake()
             self._make_way(self._loop.time() - began)
+            if time.thread_time() - self._woken_at > _BULK_SECONDS:
+                self._quiet_or_in_bulk.set()
         elif self._next_step is None:
             self._rest()
 
     def _make_way(self, slice_seconds: float) -> None:
-        """A handshake takes dozens of the loop's turns, and must not wait for a long slice at each."""
-        if self._next_step and slice_seconds > _LONG_SLICE_SECONDS and self.network.is_greeting:
+        """A command takes several turns of the loop, and a handshake dozens. Each could cost a slice."""
+        is_in_the_way = slice_seconds > _HEAVY_SLICE_SECONDS or (
+            slice_seconds > _LONG_SLICE_SECONDS and self.network.is_greeting
+        )
+        if self._next_step and is_in_the_way:
             self._next_step.cancel()
-            self._next_step = self._loop.call_later(_GREETING_SECONDS, self._step)
+            self._next_step = self._loop.call_later(_MAKE_WAY_SECONDS, self._step)
 
     def _run(self, worker: Worker) -> bool:
         """A part that fails is reported and tried again later. The others carry on."""
@@ -171,6 +191,7 @@ class Node:
 
     def _rest(self) -> None:
         self._quiet.set()
+        self._quiet_or_in_bulk.set()
         self._thrift.resting()
         if self._timer:
             self._timer.cancel()
