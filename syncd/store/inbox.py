@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from syncd.store.database import Database
 
+_FROM_THE_LOG = ("memories", "conflicts", "rivals", "upkeep", "held")
+
 
 class Item(NamedTuple):
     """`handler` is the engine's part that settles it; `subject` is whatever that part files it under.
@@ -24,9 +26,9 @@ class Item(NamedTuple):
     created_ms: int
 
 
-def keep_or_pick(phrase: str, label: str | None = None) -> dict[str, str]:
+def keep_or_pick(phrase: str) -> dict[str, str]:
     """The `approve` and `approve_label` of an item whose sides can be kept together, or picked from."""
-    return {"approve": f"{phrase}; --pick N keeps one", "approve_label": label or phrase}
+    return {"approve": f"{phrase}; --pick N keeps one", "approve_label": phrase}
 
 
 def item_id(*parts: str | bytes) -> str:
@@ -82,3 +84,8 @@ def starting_with(db: Database, prefix: str) -> list[Item]:
 
 def count(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM inbox"))
+
+
+def count_local(db: Database) -> int:
+    """The items that only this device has. The others follow from the log, so any device can settle them."""
+    return int(db.value(f"SELECT count(*) FROM inbox WHERE handler NOT IN {_FROM_THE_LOG}"))

@@ -61,9 +61,13 @@ def test_a_held_change_fails_sync_and_shows_on_the_peer(machines):
     notes = a.track()
     write(notes / "long.md", "".join(f"line {number}\n" for number in range(250)))
     a.run("sync")
+    a.run("add", "Any device can approve this", "--kind", "rule", "--agent", "codex")
     write(notes / "long.md", "line 0\n")
     assert "held" in a.run("sync", code=1).stderr
     wait_until(lambda: peer(b, "a")["held"] == 1, "b to hear of it")
+    a.run("approve", next(item["id"] for item in a.json("review") if item["type"] == "deletion"))
+    wait_until(lambda: peer(b, "a")["held"] == 0, "only the proposal to be left")
+    assert (a.status()["review"], b.status()["review"]) == (1, 1)
 
 
 @pytest.mark.slow

@@ -146,7 +146,7 @@ class Network:
             self._aimed_at = self._aim_inputs()
             self._aim()
             self._advertise()
-        self._held = inbox.count(self.engine.db)
+        self._held = inbox.count_local(self.engine.db)
         if wait := self._reports.send():
             self._tidy_soon(wait)
         self._save()
@@ -270,7 +270,7 @@ class Network:
             self.links.offer_again()
             self.node.reload_settings()
             # These can change without an event.
-            if (self._aimed_at, self._held) != (self._aim_inputs(), inbox.count(self.engine.db)):
+            if (self._aimed_at, self._held) != (self._aim_inputs(), inbox.count_local(self.engine.db)):
                 self._catch_up()
 
     def _audit_seconds(self) -> float:

@@ -98,7 +98,7 @@ class Reports:
 
     def _send(self, space: bytes, audience: list[Connection]) -> float | None:
         engine, now_ms = self._engine, max(self._engine.world.now_ms(), 0)
-        held = inbox.count(engine.db) if space == engine.ledger.personal else 0
+        held = inbox.count_local(engine.db) if space == engine.ledger.personal else 0
         seqs = peers.own_seqs(engine.db, space)
         devices = len(engine.ledger.roster(space).current(now_ms))
         says = {each: (held, seqs if each.relay or devices > 2 else {}) for each in audience}

@@ -22,14 +22,15 @@ def items(engine: "Engine", record: Record, version: merge.Version) -> list[inbo
     for conflict in merge.conflicts(version)[:_LISTED_PER_RECORD]:
         sides = [{"by": _author(engine, side.event), "text": side.text} for side in conflict.sides]
         # The versions of a line all stand in the file. Of a field's, one does.
-        label = ("keep both" if len(sides) == 2 else "keep them all") if conflict.kind == "line" else None
+        phrases = {"line": "keep both" if len(sides) == 2 else "keep them all", "deletion": "keep the edit"}
         detail = {
             "conflict": conflict.id.hex(),
             "sides": sides,
-            **inbox.keep_or_pick("keep it as shown", label),
+            **inbox.keep_or_pick(phrases.get(conflict.kind, "keep it as shown")),
         }
-        if conflict.kind == "deletion":
-            detail["reject"] = "keep the edit"
+        if record.name[0] == "memory" and conflict.kind != "line":
+            # The sides do not say what the memory is about, and neither does its id.
+            detail["text"] = "\n".join(merge.show(version).lines)
         who = " and ".join(dict.fromkeys(side["by"] for side in sides))
         what = f"{labels.short(record.name)}{'' if conflict.where == 'file' else ', ' + conflict.where}"
         how = "one deleted it and one edited it" if conflict.kind == "deletion" else "changed differently"

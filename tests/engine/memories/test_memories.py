@@ -213,6 +213,7 @@ def test_an_edit_survives_a_concurrent_forget(engines):
     b.edit(fact, text="one\ntwo\nthree")
     exchange(a, b)
     assert (a.texts(), [item.type for item in a.review()]) == (["one\ntwo\nthree"], ["conflict"])
+    assert a.review()[0].detail["text"] == "one\ntwo\nthree"
 
 
 def test_the_causally_later_edit_wins_whatever_the_clocks_say(engines):
