@@ -43,6 +43,13 @@ def stored(relay):
         return [(restore(*row[:3]), row[3]) for row in rows]
 
 
+@slow
+def test_sync_says_that_the_relay_keeps_what_an_offline_device_lacks(machines, relays):
+    a, _ = apart(machines, relays())
+    a.run("add", "For later")
+    assert "b is offline. The relay keeps" in a.run("sync").stdout
+
+
 def test_devices_never_online_together_stay_level_and_the_relay_learns_nothing(machines, relays):
     relay = relays()
     a, b = apart(machines, relay, "aardvark-laptop", "buffalo-desktop")

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from syncd.cli.commands.sharing.relay_operator import next_step
 from syncd.net.wire import LinkError
 from tests.rig.callers import until
 from tests.rig.machines import wait_until
@@ -29,6 +30,19 @@ async def test_it_makes_a_token_once_counts_and_lets_its_operator_delete_a_space
     assert "deleted" in (await until(lambda: caller.refusal)).text
     assert space not in relay.everything_on_disk()
     assert not relay.machine.state.root.exists()
+
+
+@pytest.mark.parametrize(
+    ("url", "behind_proxy", "advice"),
+    [
+        ("http://0.0.0.0:7448", False, "devices, run: syncd relay add http://192.0.2.7:7448 --token T"),
+        ("http://127.0.0.1:7448", False, "Only this machine reaches it"),
+        ("http://127.0.0.1:7448", True, "syncd relay add https://YOUR-PROXY --token T"),
+    ],
+)
+def test_it_advises_an_address_that_devices_can_use(monkeypatch, url, behind_proxy, advice):
+    monkeypatch.setattr("syncd.net.interfaces.local_hosts", lambda: ("192.0.2.7", "127.0.0.1"))
+    assert advice in next_step(url, "T", behind_proxy=behind_proxy)
 
 
 def test_mistakes_are_named(relays, tmp_path):

@@ -72,6 +72,20 @@ def _show_size(size: int) -> str:
     return f"{size / 1024**power:.1f} {_UNITS[power].upper()}iB" if power else f"{size} B"
 
 
+def next_step(url: str, token: str | None, *, behind_proxy: bool) -> str:
+    """The command to paste on a device. The address that the relay listens on may mean nothing there."""
+    from syncd.net.addresses import Address, direct, is_loopback
+    from syncd.net.interfaces import reachable_hosts
+
+    bound = Address(url)
+    host = next(iter(reachable_hosts(bound.host)), bound.host)
+    seen = "https://YOUR-PROXY" if behind_proxy else direct(host, bound.port or 80).url("")
+    command = f"syncd relay add {seen} --token {token or 'TOKEN'}"
+    if is_loopback(host) and not behind_proxy:
+        return f"Only this machine reaches it (--listen 0.0.0.0:{bound.port} lets others). Run: {command}"
+    return f"On one of your devices, run: {command}"
+
+
 @click.command()
 @click.option(
     "--listen", metavar="HOST:PORT", default="127.0.0.1:7448", show_default=True, help="Its address."
@@ -110,7 +124,7 @@ def serve(
         click.echo(f"The relay is listening on {url}.")
         if token:
             click.echo(f"Its token is {token}. `syncd relay token` shows it again.")
-        click.echo(f"On one of your devices, run: syncd relay add {url} --token {token or 'TOKEN'}")
+        click.echo(next_step(url, token, behind_proxy=behind_proxy))
 
     if (address := split_address(listen)) is None:
         raise UsageError(f"Cannot read {listen!r} as an address. Write HOST:PORT, such as 0.0.0.0:7448.")

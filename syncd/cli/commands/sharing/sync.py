@@ -17,6 +17,7 @@ def level_lines(result: dict[str, Any]) -> Iterator[str]:
         yield f"Level with {', '.join(level)}."
     elif not ends:
         yield "Saved here. This device has no peers yet: `syncd invite` adds one."
+    is_stored = any(relay["connected"] and not relay["behind"] for relay in result["relays"])
     for name, end in ends:
         # Most of a team is away at any time, which is no news once something else has our events.
         if not end["connected"] and (end.get("own", True) or not level):
@@ -26,7 +27,10 @@ def level_lines(result: dict[str, Any]) -> Iterator[str]:
                 if end["behind"]
                 else "It lacks nothing from here."
             )
-            yield paint(f"Could not reach {name}{why}. {lacks}", "yellow")
+            if is_stored and end["behind"] and "name" in end and not end["trouble"]:
+                yield f"{name} is offline. The relay keeps {plural(end['behind'], 'event')} for it."
+            else:
+                yield paint(f"Could not reach {name}{why}. {lacks}", "yellow")
 
 
 @click.command()
