@@ -94,9 +94,9 @@ def _touches(agent: Agent, host: Host, write_tracked: bool) -> Iterator[tuple[st
 
 
 def _mirrored(mirror: Mirror, host: Host) -> list[str]:
-    """The files and folders that are there now."""
+    """Its files and folders. One that is not there yet counts, if another device's copy could make it."""
     paths = (f"{mirror.folder}/{pattern.partition('*')[0]}" for pattern in mirror.include)
-    return [path for path in paths if host.exists(path)]
+    return [path for path in paths if not mirror.capture_only or host.exists(path)]
 
 
 def checks(db: Database, settings: Settings, host: Host) -> list[Check]:

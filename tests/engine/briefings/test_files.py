@@ -63,6 +63,12 @@ def test_uninstalling_leaves_every_byte_and_folder_as_it_was(engines, tmp_path):
     assert tree(home) == before
 
 
+def test_a_file_that_could_arrive_is_announced_before_it_exists(engines):
+    device = engines("a", folders=[".claude"])
+    announced = {touch.path for touch in will_touch(device.settings, WorldHost(device.world))}
+    assert f"{device.user_home}/.claude/CLAUDE.md" in announced
+
+
 def test_a_second_look_writes_nothing(engines):
     device = engines("a", folders=FOLDERS.values())
     device.add("Here", cwd=repository(device.user_home / "app"))
