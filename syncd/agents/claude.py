@@ -8,6 +8,7 @@ import json
 import re
 import struct
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from syncd.agents.claude_slugs import folders_named
 from syncd.agents.host import Host, absolute_paths
@@ -15,6 +16,7 @@ from syncd.agents.model import Agent, Mirror, Scoping, Target, mcp_server, sessi
 
 VARIABLES = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PROJECT_DIR_NAME")
 _SLUG_LENGTH = 200
+_REPO_BRIEFING = ".claude/rules/syncd.local.md"
 
 
 def describe(host: Host) -> Agent:
@@ -26,7 +28,7 @@ def describe(host: Host) -> Agent:
         folders=(home,),
         user=Target(f"{home}/rules/syncd.md", beside=(f"{home}/CLAUDE.md",)),
         repo=lambda checkout: Target(
-            ".claude/rules/syncd.local.md",
+            _REPO_BRIEFING,
             scoping=Scoping(".claude/rules/syncd-{}.local.md", _scoped),
             beside=_instructions(host, checkout),
         ),
@@ -38,8 +40,34 @@ def describe(host: Host) -> Agent:
         skills=(f"{home}/skills",),
         projects=lambda: absolute_paths(host.setting(state, "projects")) + _unlisted(host, home),
         mcp=mcp_server(state, "mcpServers", type="stdio"),
-        hook=session_start_hook(f"{home}/settings.json"),
+        hook=session_start_hook(f"{home}/settings.json")._replace(off_switch="disableAllHooks"),
+        obstacles=lambda checkout: _exclusions(host, home, checkout),
     )
+
+
+def _exclusions(host: Host, home: str, checkout: str | None) -> list[str]:
+    """`claudeMdExcludes` has globs of absolute paths, and covers rules files too."""
+    files, briefing = [f"{home}/settings.json"], f"{home}/rules/syncd.md"
+    if checkout:
+        files += [f"{checkout}/.claude/settings.json", f"{checkout}/.claude/settings.local.json"]
+        briefing = f"{checkout}/{_REPO_BRIEFING}"
+    return [
+        f"{file} has {json.dumps(glob)} in claudeMdExcludes"
+        for file in files
+        if isinstance(globs := host.setting(file, "claudeMdExcludes"), list)
+        for glob in globs
+        if isinstance(glob, str) and _matches(glob, briefing)
+    ]
+
+
+def _matches(glob: str, path: str) -> bool:
+    names, reached = path.split("/"), {0}
+    for part in glob.split("/"):
+        if part == "**":
+            reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(names) and fnmatchcase(names[at], part)}
+    return len(names) in reached
 
 
 def config_folder(host: Host) -> str:

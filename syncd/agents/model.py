@@ -86,6 +86,8 @@ class Hook(NamedTuple):
     limit: int = 9000
     # What a person must still do before the agent runs it.
     approval: str | None = None
+    # A key of the same settings file that, when true, stops every hook.
+    off_switch: str | None = None
 
 
 class Agent(NamedTuple):

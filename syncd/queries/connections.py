@@ -68,6 +68,10 @@ def problems(db: Database, home: Home, host: Host) -> list[Problem]:
                     found.append(Problem(name, f"{what} is missing from {path}, or out of date.", fix))
             except SettingsError as error:
                 found.append(Problem(name, f"{what} cannot load from {path}: {error}.", "Correct that file."))
+            switch = agent.hook.off_switch if part == "hook" and agent.hook else None
+            if switch and host.setting(path, switch) is True:
+                fix = f"Remove that setting, or run `syncd agents disconnect {name}`."
+                found.append(Problem(name, f"{what} does not run: {path} sets {switch}.", fix))
     return found
 
 

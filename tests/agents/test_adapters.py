@@ -116,3 +116,20 @@ def test_agents_own_project_lists_are_read_and_damaged_ones_say_nothing(describe
     write(tmp_path / ".copilot/config.json", '// managed\n{"trustedFolders": ["/c", 7]}')
     found = [describe(name).projects() for name in ("claude", "codex", "gemini", "copilot")]
     assert found == [["/a"], ["/b"], [], ["/c"]]
+
+
+@pytest.mark.parametrize(
+    ("file", "glob", "user", "repo"),
+    [
+        (".claude/settings.json", "**/.claude/rules/**", True, True),
+        (".claude/settings.json", "**/*.local.md", False, True),
+        (".claude/settings.json", ".claude/rules/*.md", False, False),
+        (".claude/settings.json", "**/other-team/**", False, False),
+        ("app/.claude/settings.local.json", "**/*.md", False, True),
+    ],
+)
+def test_claudes_exclusions_are_obstacles(describe, tmp_path, file, glob, user, repo):
+    write(tmp_path / file, json.dumps({"claudeMdExcludes": [glob, 7]}))
+    found = [describe("claude").obstacles(level) for level in (None, f"{tmp_path}/app")]
+    said = f'{tmp_path / file} has "{glob}" in claudeMdExcludes'
+    assert found == [[said] * user, [said] * repo]

@@ -271,8 +271,9 @@ def test_connecting_leaves_a_broken_file_alone_and_doctor_notices_a_missing_hook
     assert read(broken) == '{"hooks": '
     assert "mcp" in tomllib.loads(read(a.home / ".codex/config.toml"))["mcp_servers"]["syncd"]["args"]
 
-    write(a.home / ".claude/settings.json", "{}")
-    assert "session hook is missing" in a.run("doctor", code=1).stdout
+    write(a.home / ".claude/settings.json", '{"disableAllHooks": true}')
+    found = a.run("doctor", code=1).stdout
+    assert "session hook is missing" in found and "sets disableAllHooks" in found
     a.run("agents", "connect", "claude")
     assert "session hook is missing" not in a.run("doctor", code=None).stdout
     a.run("agents", "disconnect")
