@@ -1,10 +1,15 @@
 """The `syncd` program."""
 
 import io
+import os
 import sys
 
 
 def main() -> None:
+    # Some schedulers start a program with a standard stream closed.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

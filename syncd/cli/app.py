@@ -20,7 +20,11 @@ if TYPE_CHECKING:
     from syncd.client import Client, Local
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 AGENT_FLAG = "syncd.agent"
+_JSON_FLAG = "syncd.json"
+# For an argument that can be a path: shells complete it, and the command does its own checking.
+PATH = click.Path(readable=False)
 
 
 class App:
@@ -111,6 +115,27 @@ class App:
         self.actor.require_person(what)
 
 
+def _noted(key: str) -> dict[str, Any]:
+    """Makes an option hold for the rest of the command line, wherever it stands."""
+
+    def note(ctx: click.Context, _: click.Parameter, value: object) -> None:
+        if value:
+            ctx.meta[key] = value
+
+    return {"callback": note, "expose_value": False}
+
+
+agent_option = click.option(
+    "--agent", metavar="A", help="Act as this agent, with its permissions.", **_noted(AGENT_FLAG)
+)
+_json_option = click.option("--json", is_flag=True, help="Print one JSON value.", **_noted(_JSON_FLAG))
+
+
+def passes_on(group: F) -> F:
+    """Gives a group `--json` and `--agent`, for whichever of its commands runs."""
+    return _json_option(agent_option(group))
+
+
 def reports(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command `--json` and `--agent`, and passes it an `App` first. Put it nearest the function.
 
@@ -120,10 +145,8 @@ def reports(command: Callable[..., None]) -> Callable[..., None]:
     has_own = "agent" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
 
     @functools.wraps(command)
-    def run(as_json: bool, as_agent: str | None = None, **options: Any) -> None:
-        agent = as_agent or click.get_current_context().meta.get(AGENT_FLAG)
-        command(App(as_json=as_json, agent=agent), **options)
+    def run(**options: Any) -> None:
+        noted = click.get_current_context().meta
+        command(App(as_json=_JSON_FLAG in noted, agent=noted.get(AGENT_FLAG)), **options)
 
-    if not has_own:
-        click.option("--agent", "as_agent", metavar="A", help="Act as this agent, with its permissions.")(run)
-    return click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")(run)
+    return _json_option(run) if has_own else passes_on(run)

@@ -8,10 +8,10 @@ import sys
 import click
 
 from syncd import __version__
-from syncd.cli.app import AGENT_FLAG
+from syncd.cli.app import agent_option
 from syncd.cli.catalog import COMMANDS, SECTIONS
 from syncd.cli.terminal import clean
-from syncd.errors import SyncdError
+from syncd.errors import SyncdError, UsageError
 from syncd.store.database import explain
 from syncd_protocol.errors import ProtocolError
 
@@ -42,9 +42,9 @@ class Catalog(click.Group):
 
 @click.group(cls=Catalog, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="syncd")
-@click.option("--agent", metavar="A", help="Act as this agent, with its permissions.")
+@agent_option
 @click.pass_context
-def syncd(ctx: click.Context, agent: str | None) -> None:
+def syncd(ctx: click.Context) -> None:
     """One memory for your coding agents, on all your machines.
 
     \b
@@ -52,12 +52,22 @@ def syncd(ctx: click.Context, agent: str | None) -> None:
       syncd invite                    then `syncd join CODE` on the other one
       syncd add "Use pnpm, not npm"   tell every agent, everywhere
     """
-    ctx.meta[AGENT_FLAG] = agent
+    # Left to the interpreter's exit, a full disk or a closed pipe would be reported in Python's words.
+    ctx.call_on_close(sys.stdout.flush)
 
 
 def run(argv: list[str]) -> int:
     try:
-        syncd.main(argv, prog_name="syncd")
+        return syncd.main(argv, prog_name="syncd", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.UsageError as error:
+        return _fail(_misuse(error))
+    except click.ClickException as error:
+        return _fail(SyncdError(f"{error.format_message().rstrip('.')}."))
+    except click.Abort:
+        return _fail(SyncdError("Interrupted."))
     except SyncdError as error:
         return _fail(error)
     except sqlite3.Error as error:
@@ -65,6 +75,7 @@ def run(argv: list[str]) -> int:
     except ProtocolError as error:
         return _fail(SyncdError(f"Refused: {error}."))
     except OSError as error:
+        _give_up_stuck_output()
         where = f" ({error.filename})" if error.filename else ""
         return _fail(SyncdError(f"{error.strerror or error}{where}. Fix that, and try again."))
     except Exception as error:
@@ -76,6 +87,21 @@ def run(argv: list[str]) -> int:
                 "Run it again with SYNCD_DEBUG=1, and report what it prints."
             )
         )
+
+
+def _misuse(error: click.UsageError) -> UsageError:
+    problem = " ".join(error.format_message().split())
+    if isinstance(error, click.NoSuchOption) and " " in error.option_name:
+        return UsageError("Text that starts with a dash reads as an option. Put it last, after `--`.")
+    command = error.ctx.command_path if error.ctx else "syncd"
+    return UsageError(f"{problem}{'' if problem.endswith(('.', '?', '?)')) else '.'} See `{command} --help`.")
+
+
+def _give_up_stuck_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(error: SyncdError) -> int:

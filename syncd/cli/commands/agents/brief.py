@@ -6,7 +6,7 @@ import click
 
 from syncd.agents import registry
 from syncd.agents.host import Host
-from syncd.cli.app import App, reports
+from syncd.cli.app import PATH, App, reports
 from syncd.cli.terminal import clean
 from syncd.errors import UsageError
 from syncd.queries import projects
@@ -19,7 +19,12 @@ from syncd.times import now_ms
     "--agent", type=click.Choice(registry.NAMES, case_sensitive=False), help="As told to this agent."
 )
 @click.option(
-    "--path", "paths", metavar="P", multiple=True, help="With what applies to this file, and no other."
+    "--path",
+    "paths",
+    metavar="P",
+    type=PATH,
+    multiple=True,
+    help="With what applies to this file, and no other.",
 )
 @reports
 def brief(app: App, agent: str | None, paths: tuple[str, ...]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from syncd import settings
-from syncd.cli.app import App, reports
+from syncd.cli.app import PATH, App, passes_on, reports
 from syncd.cli.terminal import clean, paint, plural, table, tilde
 from syncd.errors import NotFoundError, UsageError
 from syncd.files import git
@@ -16,9 +16,9 @@ from syncd.queries import projects
 
 
 @click.group(invoke_without_command=True)
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+@passes_on
 @click.pass_context
-def project(ctx: click.Context, as_json: bool) -> None:
+def project(ctx: click.Context) -> None:
     """List, add, link and exclude repositories. Most are found without being added.
 
     \b
@@ -29,7 +29,7 @@ def project(ctx: click.Context, as_json: bool) -> None:
       syncd project exclude ~/clients
     """
     if ctx.invoked_subcommand is None:
-        ctx.invoke(list_, as_json=as_json)
+        ctx.invoke(list_)
 
 
 @project.command("list")
@@ -41,7 +41,7 @@ def list_(app: App) -> None:
 
 
 @project.command()
-@click.argument("folder", metavar="[DIR]", default=".")
+@click.argument("folder", metavar="[DIR]", type=PATH, default=".")
 @click.option("--name", metavar="NAME", help="What a folder without git is called on every device.")
 @reports
 def add(app: App, folder: str, name: str | None) -> None:
@@ -51,8 +51,8 @@ def add(app: App, folder: str, name: str | None) -> None:
 
 
 @project.command()
-@click.argument("other")
-@click.argument("folder", metavar="[DIR]", default=".")
+@click.argument("other", type=PATH)
+@click.argument("folder", metavar="[DIR]", type=PATH, default=".")
 @reports
 def link(app: App, other: str, folder: str) -> None:
     """Make this project and OTHER share their memory, on every device.
@@ -65,7 +65,7 @@ def link(app: App, other: str, folder: str) -> None:
 
 
 @project.command()
-@click.argument("folder", metavar="[DIR]", default=".")
+@click.argument("folder", metavar="[DIR]", type=PATH, default=".")
 @reports
 def unlink(app: App, folder: str) -> None:
     """Stop sharing memory with the projects that this one is linked to."""
@@ -75,7 +75,7 @@ def unlink(app: App, folder: str) -> None:
 
 
 @project.command()
-@click.argument("target", metavar="DIR|REMOTE-GLOB")
+@click.argument("target", metavar="DIR|REMOTE-GLOB", type=PATH)
 @click.option("--remove", is_flag=True, help="Lift the exclusion.")
 @reports
 def exclude(app: App, target: str, remove: bool) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from syncd import times
-from syncd.cli.app import App, reports
+from syncd.cli.app import PATH, App, reports
 from syncd.cli.terminal import clean, plural, table, tilde
 from syncd.errors import NotFoundError, UsageError
 from syncd.files.text import decode
@@ -17,7 +17,7 @@ from syncd.store import mirrors as store
 
 
 @click.command()
-@click.argument("folder", metavar="[DIR]", required=False)
+@click.argument("folder", metavar="[DIR]", type=PATH, required=False)
 @click.option("--as", "name", metavar="NAME", help="The name that devices share. Default: the folder's own.")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Leave out matching files and folders.")
 @click.option("--trust-scripts", is_flag=True, help="Write arriving scripts without waiting in review.")
@@ -63,7 +63,7 @@ def untrack(app: App, name: str) -> None:
 
 
 @click.command()
-@click.argument("file", required=False)
+@click.argument("file", type=PATH, required=False)
 @reports
 def originals(app: App, file: str | None) -> None:
     """Print a file as it was before syncd united it with another device's copy, or restored it.

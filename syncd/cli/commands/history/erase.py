@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from syncd.cli.app import App, reports
+from syncd.cli.app import PATH, App, reports
 from syncd.cli.terminal import one_line, paint, plural
 from syncd.queries import labels
 from syncd.queries.log import find_record
@@ -24,7 +24,7 @@ def _render(done: dict[str, Any]) -> Iterator[str]:
 
 
 @click.command()
-@click.argument("target", metavar="ID or FILE")
+@click.argument("target", metavar="ID or FILE", type=PATH)
 @click.option("--match", is_flag=True, help="Erase only the text on standard input, in every version.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @reports

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from syncd.cli.app import App, reports
+from syncd.cli.app import PATH, App, reports
 from syncd.cli.terminal import clean, one_line, paint, plural, table, tilde
 from syncd.engine.history.titles import Titles
 from syncd.errors import NotFoundError
@@ -73,7 +73,7 @@ def undo(app: App, **chosen: Any) -> None:
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", type=PATH)
 @click.option("--to", required=True, metavar="EVENT or TIME", help="An id from `syncd log FILE`, or a time.")
 @reports
 def restore(app: App, file: str, to: str) -> None:
@@ -91,7 +91,7 @@ def restore(app: App, file: str, to: str) -> None:
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", type=PATH)
 @reports
 def blame(app: App, file: str) -> None:
     """Show which event, device and agent wrote each line of a mirrored file.

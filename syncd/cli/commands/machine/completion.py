@@ -3,6 +3,9 @@
 import click
 from click.shell_completion import get_completion_class
 
+# A zsh that nobody has set up has no `compdef`, which the script needs.
+_START_ZSH_COMPLETION = "(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }"
+
 
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
@@ -18,4 +21,8 @@ def completion(ctx: click.Context, shell: str) -> None:
     """
     completer = get_completion_class(shell)
     assert completer is not None
-    click.echo(completer(ctx.find_root().command, {}, "syncd", "_SYNCD_COMPLETE").source())
+    script = completer(ctx.find_root().command, {}, "syncd", "_SYNCD_COMPLETE").source()
+    if shell == "zsh":
+        first, _, rest = script.partition("\n")
+        script = f"{first}\n{_START_ZSH_COMPLETION}\n{rest}"
+    click.echo(script)

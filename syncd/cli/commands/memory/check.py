@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from syncd.cli.app import App, reports
+from syncd.cli.app import PATH, App, reports
 from syncd.cli.terminal import one_line, paint, plural, tilde
 from syncd.errors import SyncdError, UsageError
 from syncd.files import git, git_changes
@@ -32,7 +32,9 @@ _TEXT_CHARACTERS = 400
     "--base", metavar="REF", help="Compare with where this branch left REF (default: the main branch)."
 )
 @click.option("--strict", is_flag=True, help="Fail if a forbidden pattern is added, or cannot be checked.")
-@click.option("--from", "folder", metavar="DIR", help="Read decision records from DIR. Needs no set-up.")
+@click.option(
+    "--from", "folder", metavar="DIR", type=PATH, help="Read decision records from DIR. Needs no set-up."
+)
 @click.option(
     "--format", "style", type=click.Choice(["text", "github"]), default="text", help="How to report."
 )

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from syncd.cli import export_files
-from syncd.cli.app import App, reports
+from syncd.cli.app import PATH, App, reports
 from syncd.cli.export_files import Rewrite
 from syncd.cli.terminal import clean, plural, tilde
 from syncd.errors import NotAllowedError, SyncdError, UsageError
@@ -35,7 +35,7 @@ _FILES_SHOWN = 5
     type=click.Choice(_FORMATS, case_sensitive=False),
     help="By default, what -o's name suggests.",
 )
-@click.option("-o", "--output", metavar="PATH", help="A file, a folder for adr, or - to print.")
+@click.option("-o", "--output", metavar="PATH", type=PATH, help="A file, a folder for adr, or - to print.")
 @click.option("--team", metavar="T", help="Only this team's memory for this repository, fit to commit.")
 @click.option("--check", is_flag=True, help="Write nothing, and fail if the team's copy is out of date.")
 @reports

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from syncd.cli.app import App, reports
+from syncd.cli.app import PATH, App, reports
 from syncd.cli.sources import read_path
 from syncd.cli.terminal import columns, one_line, paint, plural, table
 from syncd.errors import SyncdError, UsageError
@@ -28,7 +28,7 @@ _FORMAT_NAMES = (*formats.FORMATS, *formats.SYNTAXES, *formats.ALIASES)
 
 
 @click.command("import")
-@click.argument("path", required=False)
+@click.argument("path", type=PATH, required=False)
 @click.option(
     "--git", "revisions", metavar="RANGE", help="Propose decisions from these commits' Decision: trailers."
 )

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from syncd import times
-from syncd.cli.app import App, reports
+from syncd.cli.app import App, passes_on, reports
 from syncd.cli.terminal import one_line, paint, table
 from syncd.queries import devices as query
 from syncd.store import names
@@ -19,9 +19,9 @@ yes_option = click.option("--yes", is_flag=True, help="Do not ask.")
 
 @click.group(invoke_without_command=True)
 @former_option
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+@passes_on
 @click.pass_context
-def devices(ctx: click.Context, former: bool, as_json: bool) -> None:
+def devices(ctx: click.Context, former: bool) -> None:
     """List, remove and renew your devices.
 
     \b
@@ -30,7 +30,7 @@ def devices(ctx: click.Context, former: bool, as_json: bool) -> None:
       syncd devices remove laptop
     """
     if ctx.invoked_subcommand is None:
-        ctx.invoke(list_, former=former, as_json=as_json)
+        ctx.invoke(list_, former=former)
 
 
 @devices.command("list")

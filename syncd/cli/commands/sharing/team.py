@@ -7,16 +7,16 @@ from typing import Any
 import click
 
 from syncd import times
-from syncd.cli.app import App, reports
+from syncd.cli.app import App, passes_on, reports
 from syncd.cli.commands.sharing.devices import former_option, listed, remark, short, yes_option
 from syncd.cli.terminal import one_line, table
 from syncd.queries import devices, teams
 
 
 @click.group(invoke_without_command=True)
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+@passes_on
 @click.pass_context
-def team(ctx: click.Context, as_json: bool) -> None:
+def team(ctx: click.Context) -> None:
     """Share memory with other people. A team has its own members and keys.
 
     \b
@@ -25,7 +25,7 @@ def team(ctx: click.Context, as_json: bool) -> None:
       syncd team members acme
     """
     if ctx.invoked_subcommand is None:
-        ctx.invoke(list_, as_json=as_json)
+        ctx.invoke(list_)
 
 
 @team.command("list")
