@@ -1,19 +1,27 @@
 """The options that set a memory's fields, which `add` and `edit` share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import click
 
 from syncd import times
 from syncd.memory.model import IMPACTS, KINDS, SCOPES
+from syncd.store import names
+from syncd.store.database import Database
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # flag, field, what it takes, whether it repeats, help
 _OPTIONS: tuple[tuple[str, str, str | tuple[str, ...], bool, str], ...] = (
-    ("--kind", "kind", KINDS, False, "Default: fact."),
-    ("--scope", "scope", SCOPES, False, "Default: repo inside a repository, else user; task for a handoff."),
+    ("--kind", "kind", KINDS, False, "A new memory's default is fact."),
+    (
+        "--scope",
+        "scope",
+        SCOPES,
+        False,
+        "A new one's is repo in a repository, else user; a handoff's is task.",
+    ),
     ("--title", "title", "T", False, "A short heading."),
     ("--key", "key", "K", False, "A shared name, such as test_command, with one current value a scope."),
     ("--path", "paths", "GLOB", True, "Applies only to these files."),
@@ -66,3 +74,16 @@ def given_fields(options: Mapping[str, Any]) -> dict[str, Any]:
         elif value is not None:
             fields[name] = value or None
     return fields
+
+
+def unknown_names(db: Database, fields: Mapping[str, Any]) -> Iterator[str]:
+    """A misspelt name makes a memory that nobody is told. It is no error: the device may join later."""
+    from syncd.agents.registry import NAMES
+
+    for field, noun, known in (
+        ("only_agents", "agent that syncd briefs", NAMES),
+        ("only_devices", "device here", sorted(set(names.devices(db).values()))),
+    ):
+        for name in fields.get(field) or ():
+            if name.casefold() not in map(str.casefold, known):
+                yield f"No {noun} is called {name!r}. They are: {', '.join(known)}."

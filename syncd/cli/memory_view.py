@@ -37,6 +37,13 @@ def applies_to(memory: Json) -> str:
     return one_line(f"in {memory['repo']}" + (f" on {memory['branch']}" if memory["branch"] else ""))
 
 
+def reach(memory: Json) -> str:
+    """Where it applies, with all that narrows that."""
+    narrowed = (("for", "paths"), ("to", "only_agents"), ("on", "only_devices"))
+    only = " ".join(f"{word} {' and '.join(memory[name])}" for word, name in narrowed if memory[name])
+    return applies_to(memory) + (one_line(f", but only {only}") if only else "")
+
+
 def saved(memory: Json, verb: str) -> Iterator[str]:
     """What happened, where it applies and who can read it."""
     name = f"{memory['kind']} {paint(memory['id'][:8], 'yellow')}"
@@ -49,32 +56,47 @@ def saved(memory: Json, verb: str) -> Iterator[str]:
         who = "an admin" if memory["team"] else "a person"
         yield f"Proposed {what}. It takes effect when {who} runs `syncd approve {memory['id'][:8]}`."
     else:
-        effect = "has expired already" if _standing(memory) == "expired" else f"applies {applies_to(memory)}"
+        effect = "has expired already" if _standing(memory) == "expired" else f"applies {reach(memory)}"
         yield f"{verb} {name}{f', which supersedes {old}' if old else ''}. It {effect}."
     yield paint(f"{readers} can read it.", "dim")
+
+
+def byline(memory: Json) -> str:
+    dates = dict.fromkeys(time[:10] for time in (memory["created"], memory["updated"]) if time)
+    return f"by {_writers(memory)}, {', updated '.join(dates)}"
+
+
+def words(memory: Json) -> Iterator[str]:
+    if memory["title"]:
+        yield paint(one_line(memory["title"]), "bold")
+    yield from clean(memory["text"]).split("\n")
+
+
+def details(memory: Json) -> list[str]:
+    rows = []
+    for name in _DETAILS:
+        values = memory[name] if isinstance(memory[name], list) else [memory[name]] if memory[name] else []
+        for number, line in enumerate(line for value in values for line in clean(value).split("\n")):
+            rows.append((paint("" if number else name.replace("_", " "), "dim"), line))
+    return table(rows)
 
 
 def in_full(memory: Json) -> Iterator[str]:
     status = paint(_standing(memory), _STATUS_COLOURS.get(_standing(memory), "red"))
     team = f", team {one_line(memory['team'])}" if memory["team"] else ""
     yield f"{paint(memory['kind'] + ' ' + memory['id'], 'yellow')}  {status}, {applies_to(memory)}{team}"
-    dates = dict.fromkeys(time[:10] for time in (memory["created"], memory["updated"]) if time)
-    yield paint(f"by {_writers(memory)}, {', updated '.join(dates)}", "dim")
+    yield paint(byline(memory), "dim")
     yield ""
-    if memory["title"]:
-        yield paint(one_line(memory["title"]), "bold")
-    yield from clean(memory["text"]).split("\n")
-    rows = []
-    for name in _DETAILS:
-        values = memory[name] if isinstance(memory[name], list) else [memory[name]] if memory[name] else []
-        for number, line in enumerate(line for value in values for line in clean(value).split("\n")):
-            rows.append((paint("" if number else name.replace("_", " "), "dim"), line))
-    if rows:
-        yield ""
-        yield from table(rows)
-    if memory["disputed"] and memory["status"] == "accepted":
+    yield from words(memory)
+    if rows := details(memory):
+        yield from ("", *rows)
+    if _is_disputed(memory):
         yield ""
         yield paint("Edits made apart disagree here. `syncd review` asks which to keep.", "yellow")
+
+
+def _is_disputed(memory: Json) -> bool:
+    return bool(memory["disputed"]) and memory["status"] == "accepted"
 
 
 def listing(memories: Sequence[Json], *, with_status: bool) -> list[str]:
@@ -83,7 +105,7 @@ def listing(memories: Sequence[Json], *, with_status: bool) -> list[str]:
         where = memory["scope"] if memory["scope"] == "user" or not with_status else applies_to(memory)[3:]
         status = [paint(_standing(memory), _STATUS_COLOURS.get(_standing(memory), "dim"))] * with_status
         marks = f"[{one_line(memory['team'])}] " if memory["team"] else ""
-        marks += "[disputed] " if memory["disputed"] and memory["status"] == "accepted" else ""
+        marks += "[disputed] " if _is_disputed(memory) else ""
         label = "".join(f"{part}: " for part in (memory["key"], memory["title"]) if part)
         rows.append(
             [

@@ -14,6 +14,7 @@ import click
 import pytest
 
 from syncd.cli.catalog import COMMANDS
+from syncd.cli.commands.history.log import render
 from syncd.cli.main import syncd
 from syncd.presence import running_daemon
 from tests.rig.machines import LOOPBACK, read, wait_until, write
@@ -63,6 +64,7 @@ def test_failures_are_sentences_with_the_right_exit_code(machines):
     a = machines("a")
     assert "Run `syncd up`" in a.run("status", code=1).stderr
     assert "Did you mean `status`?" in a.run("stats", code=2).stderr
+    assert "Put quotes around the text" in a.run("add", "Use", "tabs", code=2).stderr
     assert a.json("up", "--dry-run")["state"] == str(a.state.root)
     assert not a.state.root.exists()
     a.up()
@@ -104,6 +106,33 @@ def test_at_a_terminal_it_colours_pages_edits_and_asks(machines):
     assert "\x1b[" in at_terminal(a, "status")
     paged = at_terminal(a, "log", env={"NO_COLOR": "1", "PAGER": "sed s/^/paged:/"})
     assert paged.startswith("paged:") and "\x1b" not in paged
+
+
+def test_it_says_when_a_memory_or_a_question_reaches_nothing(machines):
+    a = machines("a").up()
+    done = a.run("add", "Use the GPU", "--only-device", "lpatop", "--only-agent", "Codex")
+    assert "applies everywhere, but only to codex on lpatop." in done.stdout
+    assert done.stderr == "No device here is called 'lpatop'. They are: a.\n"
+    assert a.run("list").stdout.startswith("No memory applies here. --all")
+    assert a.run("log", "--agent", "cluade").stderr == "No event matches.\n"
+
+
+def test_a_narrow_terminal_gives_a_logged_memory_a_line_of_its_own():
+    event = dict.fromkeys(("agent", "team")) | {"id": "3fa9c2d1", "time_ms": 0, "device": "a", "effect": "ok"}
+    event |= {"action": "add", "label": "fact 9be04a77", "title": "Staging is reset every Friday night"}
+    assert list(render(event, 80))[1:] == ["    Staging is reset every Friday night"]
+    assert [line.endswith("Friday night") for line in render(event, 120)] == [True]
+
+
+def test_review_shows_where_a_proposal_applies_and_what_it_replaces(machines):
+    a = machines("a").up()
+    app = a.repository()
+    rule = a.json("add", "Use pnpm", "--kind", "rule", cwd=app)["id"]
+    a.run("edit", rule, "--text", "Use yarn", "--agent", "codex", cwd=app)
+    seen = at_terminal(a, "review", answers=[("[a] accept it, [r] turn it down", "a")], env={"NO_COLOR": "1"})
+    assert "applies in example.com/acme/app" in seen
+    assert re.search(rf"replaces {rule[:8]}:\s+Use pnpm", seen)
+    assert (seen.count("Use yarn"), seen.split()[-1]) == (1, "Approved.")
 
 
 def test_history_shows_what_each_event_said_and_the_way_back(machines):
@@ -198,7 +227,7 @@ def test_doctor_passes_when_all_is_well_and_names_each_fix(machines):
     a.run("sync")
     assert a.json("doctor")["ok"]
     b.down()
-    a.run("add", "waiting")
+    assert a.run("add", "waiting").stderr == ""
     a.state.keys.chmod(0o644)
     (a.state.root.parent / ".stfolder").mkdir()
     failed = [finding for finding in a.json("doctor", code=1)["findings"] if finding["level"] == "fail"]

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import click
@@ -37,11 +37,14 @@ def render(entry: Entry, width: int | None = None) -> Iterator[str]:
     label += "".join(f" ({mark})" for mark in marks if mark)
     cells = [entry["id"][:8], times.local(entry["time_ms"])[:16], who.ljust(14), action.ljust(7), label]
     room = max(width - len("  ".join(cells)) - 2, 0) if width else 100
-    title = one_line(entry["title"] or "", room) if room > 8 else ""
+    title = one_line(entry["title"] or "", width - 4 if width else room)
+    fits = len(title) <= room
     styles = [("yellow",), ("dim",), ("cyan",), tuple(filter(None, [_ACTION_COLOURS.get(action)])), ("bold",)]
     yield "  ".join(
-        [*(paint(cell, *style) for cell, style in zip(cells, styles, strict=True)), title]
+        [*(paint(cell, *style) for cell, style in zip(cells, styles, strict=True)), title if fits else ""]
     ).rstrip()
+    if not (fits or entry.get("patch")):
+        yield f"    {title}"
     for line in entry.get("patch", ()):
         yield "    " + paint(clean(line), *_PATCH_COLOURS.get(line[:1], ()))
     if entry.get("patch"):
@@ -113,6 +116,10 @@ def log(
     elif app.json:
         print(json.dumps(list(entries(wanted, limit))))
     else:
+        found = entries(wanted, limit)
+        if (first := next(found, None)) is None:
+            app.note("No event matches.")
+            return
         with pager() as output:
-            for entry in entries(wanted, limit):
+            for entry in chain([first], found):
                 output.write("\n".join(render(entry, width)) + "\n")

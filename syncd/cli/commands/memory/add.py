@@ -6,10 +6,11 @@ import click
 
 from syncd.cli import memory_view
 from syncd.cli.app import App, reports
-from syncd.cli.memory_options import given_fields, memory_options
+from syncd.cli.memory_options import given_fields, memory_options, unknown_names
+from syncd.errors import UsageError
 
 
-@click.command()
+@click.command(context_settings={"allow_extra_args": True})
 @click.argument("text")
 @click.option("--team", metavar="T", help="Share it with a team. Otherwise it is personal.")
 @click.option(
@@ -28,6 +29,14 @@ def add(app: App, text: str, team: str | None, allow_secret: bool, **options: An
           --why "A third try double-charges" --rejected "Three retries" --owner Payments
       syncd add "Retry logic is half done" --kind handoff --next "Cover the timeout path"
     """
+    # Joining them would garble the text when they come from a glob that the shell expanded.
+    if extra := click.get_current_context().args:
+        raise UsageError(
+            f"{extra[0]!r} is left over. Put quotes around the text, and around a glob: "
+            'syncd add "Use tabs" --path "src/**"'
+        )
     fields = given_fields(options) | {"text": app.read_input() if text == "-" else text}
     memory = app.call("memories.add", fields=fields, team=team, allow_secret=allow_secret)
     app.emit(memory, lambda _: memory_view.saved(memory, "Added"))
+    for warning in unknown_names(app.db, fields):
+        app.note(warning)

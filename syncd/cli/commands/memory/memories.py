@@ -8,7 +8,7 @@ import click
 from syncd import times
 from syncd.cli import memory_view
 from syncd.cli.app import App, reports
-from syncd.cli.memory_options import given_fields, memory_options
+from syncd.cli.memory_options import given_fields, memory_options, unknown_names
 from syncd.cli.terminal import one_line, paint, plural
 from syncd.errors import NotFoundError, SyncdError, UsageError
 from syncd.memory.model import KINDS, SCOPES, Memory
@@ -17,6 +17,7 @@ from syncd.queries import log, memories, notes
 from syncd.queries.context import viewer_at
 from syncd.queries.projects import hint
 from syncd.store import memories as stored
+from syncd.store import totals
 
 
 @click.command("list")
@@ -35,7 +36,11 @@ def list_(app: App, everything: bool, kind: str | None) -> None:
     viewer = viewer_at(app.db, app.settings, app.cwd, app.actor.agent)
     found = memories.everything(app.db) if everything else memories.applicable(app.db, viewer, times.now_ms())
     listed = [m.to_json() for m in found if memories.readable(m, viewer) and kind in (None, m.kind)]
-    nothing = 'Nothing is remembered here yet. Try `syncd add "..."`.'
+    nothing = f"No {kind or 'memory'} " + (
+        'is remembered yet. Try `syncd add "..."`.'
+        if everything or not totals.memories(app.db)
+        else "applies here. --all lists those of every repository."
+    )
     app.emit(listed, lambda _: memory_view.listing(listed, with_status=everything) or nothing)
 
 
@@ -104,6 +109,8 @@ def edit(app: App, memory: str, allow_secret: bool, **options: Any) -> None:
             app.note(f"What you typed is in {kept}.")
         raise
     app.emit(edited, lambda _: memory_view.saved(edited, "Saved"))
+    for warning in unknown_names(app.db, changes):
+        app.note(warning)
 
 
 @click.command()

@@ -10,7 +10,7 @@ import click
 from syncd.cli import memory_view
 from syncd.cli.app import App, reports
 from syncd.cli.terminal import clean, one_line, paint, plural
-from syncd.errors import SyncdError
+from syncd.errors import NotFoundError, SyncdError
 from syncd.presence import running_daemon
 from syncd.queries import memories
 from syncd.queries import review as queries
@@ -22,9 +22,25 @@ _FILES_SHOWN = 10
 _LINES_LISTED = 6
 
 
+def _proposal(app: App, item: Item) -> Iterator[str]:
+    """All that an approval covers: where it will apply, every field, and what it retires."""
+    proposed = memories.get(app.db, item["memory"])
+    shown = proposed.to_json()
+    yield paint(f"applies {memory_view.applies_to(shown)}; {memory_view.byline(shown)}", "dim")
+    if proposed.title or not item["summary"].endswith(f": {proposed.text}"):
+        yield from memory_view.words(shown)
+    viewer = viewer_at(app.db, app.settings, app.cwd, app.actor.agent)
+    for old in proposed.supersedes:
+        with contextlib.suppress(NotFoundError):
+            replaced = memories.visible(app.db, old, viewer)
+            yield paint(f"{'forgets' if proposed.withdraws else 'replaces'} {replaced.short_id}:", "cyan")
+            yield from (f"    {line}" for line in memory_view.words(replaced.to_json()))
+    yield from memory_view.details(shown)
+
+
 def _body(app: App, item: Item) -> Iterator[str]:
     if item["type"] == "proposal" and "memory" in item and "sides" not in item:
-        yield from list(memory_view.in_full(memories.get(app.db, item["memory"]).to_json()))[1:]
+        yield from _proposal(app, item)
     elif "text" in item:
         yield from clean(item["text"]).split("\n")
     for number, side in enumerate(item.get("sides", ()), 1):
@@ -42,10 +58,27 @@ def _describe(app: App, item: Item, most_lines: int | None) -> Iterator[str]:
     yield from (f"    {line}".rstrip() for line in body[:most_lines])
     if most_lines and len(body) > most_lines:
         yield paint(f"    ... `syncd review {item['id'][:8]}` shows the rest", "dim")
+
+
+def _listed(app: App, item: Item, most_lines: int | None) -> Iterator[str]:
+    yield from _describe(app, item, most_lines)
     yield paint(
         "    " + "   ".join(f"{v}: {one_line(item[v])}" for v in ("approve", "reject") if v in item), "dim"
     )
     yield ""
+
+
+def _ask(item: Item) -> str:
+    """Each key is offered by what it does to this item."""
+    sides = [str(n) for n in range(1, len(item.get("sides", ())) + 1) if item["type"] != "proposal"]
+    offered = [
+        f"[a] {one_line(item.get('approve_label') or item.get('approve', 'approve'))}",
+        f"[r] {one_line(item['reject'])}" if "reject" in item else "",
+        f"[{'/'.join(sides)}] keep only that one" if sides else "",
+        "[s]kip, [q]uit",
+    ]
+    choices = click.Choice(["a", "r", *sides, "s", "q"], case_sensitive=False)
+    return str(click.prompt(", ".join(filter(None, offered)), default="s", type=choices, show_choices=False))
 
 
 def _walk(app: App, items: list[Item]) -> None:
@@ -56,21 +89,18 @@ def _walk(app: App, items: list[Item]) -> None:
                 lines = list(_describe(app, item, None))
         except SyncdError:
             continue  # an earlier answer, or another device, has settled it
-        print(paint(f"{number} of {len(items)}", "dim"), *lines, sep="\n")
-        sides = [str(n) for n in range(1, len(item.get("sides", ())) + 1) if item["type"] != "proposal"]
-        question = (
-            "[a]pprove, [r]eject, " + (f"keep [{'/'.join(sides)}], " if sides else "") + "[s]kip, [q]uit"
-        )
-        choices = click.Choice(["a", "r", *sides, "s", "q"], case_sensitive=False)
-        answer = click.prompt(question, default="s", type=choices, show_choices=False)
+        print(paint(f"{number} of {len(items)}", "dim"), *lines, "", sep="\n")
+        answer = _ask(item)
         if answer == "q":
             return
         try:
             if answer == "r":
                 app.call("review.reject", item=item["id"], seen=item.get("seen"))
+                print(paint("Rejected.", "green"))
             elif answer != "s":
-                pick = int(answer) if answer in sides else None
+                pick = int(answer) if answer.isdigit() else None
                 app.call("review.approve", item=item["id"], pick=pick, seen=item.get("seen"))
+                print(paint(f"Kept side {pick}." if pick else "Approved.", "green"))
         except SyncdError as error:
             app.note(str(error))
         print()
@@ -107,7 +137,7 @@ def review(app: App, item: str | None, only_list: bool) -> None:
         else "Nothing waits for you."
     )
     most = None if item else _LINES_LISTED
-    app.emit(items, lambda _: [*(line for one in items for line in _describe(app, one, most)), footer])
+    app.emit(items, lambda _: [*(line for one in items for line in _listed(app, one, most)), footer])
 
 
 @click.command()
