@@ -76,3 +76,18 @@ SECTIONS: dict[str, dict[str, Listed]] = {
 }
 
 COMMANDS = {name: listed for section in SECTIONS.values() for name, listed in section.items()}
+
+# What other tools call a command. These are suggested, and never run.
+OTHER_NAMES = {
+    **dict.fromkeys(("init", "setup", "start", "restart"), "up"),
+    **dict.fromkeys(("remember", "save", "new"), "add"),
+    **dict.fromkeys(("rm", "remove", "delete"), "forget"),
+    **dict.fromkeys(("push", "pull"), "sync"),
+    **dict.fromkeys(("history", "diff"), "log"),
+    **dict.fromkeys(("find", "grep"), "search"),
+    "stop": "down",
+    "pair": "invite",
+    "peers": "devices",
+    "inbox": "review",
+    "revert": "undo",
+}

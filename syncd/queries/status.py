@@ -5,13 +5,20 @@ from typing import Any
 from syncd.home import Home
 from syncd.presence import running_daemon
 from syncd.queries import peers
-from syncd.store import changes, inbox, names, notices, records, totals
+from syncd.store import changes, inbox, names, notices, records, spaces, totals
 from syncd.store.database import Database
 from syncd.store.notices import Notice
 
 
+def is_out(db: Database) -> bool:
+    """Whether this device has left its personal space, or was removed from it."""
+    return any(space.personal and space.out for space in spaces.everything(db))
+
+
 def warnings(db: Database, now_ms: int) -> list[Notice]:
     found = [*notices.current(db), *peers.warnings(db, now_ms)]
+    if is_out(db):
+        return found  # it was not given the new keys, on purpose
     unread = changes.unread(db)
     if count := unread.get("pending"):
         found.append(
@@ -49,6 +56,7 @@ def status(db: Database, home: Home, now_ms: int) -> dict[str, Any]:
                 "pid": running and running.pid,
                 "listen": running and running.listen,
             },
+            "out": is_out(db),
             "events": totals.events(db),
             "memories": totals.memories(db),
             "digest": records.digest(db, names.personal_space(db)),

@@ -35,6 +35,8 @@ def test_the_first_laptop_is_lost_removed_and_reset(machines):
     write(there / "note.md", "old\nnew\n")
     desktop.run("sync")
     wait_until(lambda: "syncd reset" in warnings(laptop), "the laptop to hear that it is out")
+    assert len(laptop.status()["warnings"]) == 1
+    assert "syncd invite" not in laptop.run("status").stdout
     assert "syncd reset" in laptop.run("add", "from the thief", code=1).stderr
     assert (read(here / "note.md"), names(desktop)) == ("old\n", ["desktop"])
     desktop.run("verify")

@@ -16,7 +16,8 @@ def _standing(peer: dict[str, Any]) -> str:
     if not peer["behind"]:
         said = paint("up to date", "green") if peer["connected"] else "has all we have"
     else:
-        age = f", the oldest for {times.span(peer['waiting_ms'])}" if peer["waiting_ms"] else ""
+        is_old = (peer["waiting_ms"] or 0) >= times.MINUTE
+        age = f", the oldest for {times.span(peer['waiting_ms'])}" if is_old else ""
         said = paint(f"{plural(peer['behind'], 'change')} waiting{age}", "yellow")
     return said + (paint(f"; {peer['held']} to review there", "yellow") if peer.get("held") else "")
 
@@ -47,10 +48,11 @@ def render(state: dict[str, Any], now_ms: int) -> Iterator[str]:
         yield f"{paint('●', 'green')} {name}  {where} {paint('(pid ' + str(daemon['pid']) + ')', 'dim')}"
     totals = f"{plural(state['memories'], 'memory', 'memories')}, {plural(state['events'], 'event')}"
     yield paint(f"  {totals}, digest {state['digest'][:8]}", "dim")
-    yield ""
-    yield from table([_row(peer, now_ms) for peer in (*state["peers"], *state["relays"])])
-    if not state["peers"]:
-        yield "No other devices yet. `syncd invite` adds one."
+    if not state["out"]:
+        yield ""
+        yield from table([_row(peer, now_ms) for peer in (*state["peers"], *state["relays"])])
+        if not state["peers"]:
+            yield "No other devices yet. `syncd invite` adds one."
     if state["teams"]:
         yield ""
         yield "Teams: " + ", ".join(one_line(team["name"]) for team in state["teams"])
