@@ -17,11 +17,12 @@ from syncd.engine.ledger.entry import Receipt
 from syncd.engine.memories.core import Memories
 from syncd.engine.memories.index import MemoryIndex
 from syncd.engine.memories.proposals import Proposals
+from syncd.engine.memories.rivals import Rivals
 from syncd.engine.memories.search import Search
 from syncd.engine.memories.upkeep import Upkeep
 from syncd.engine.mirrors.core import Mirrors
 from syncd.engine.projects.core import Projects
-from syncd.engine.records.conflicts import Conflicts, Rivals
+from syncd.engine.records.conflicts import Conflicts
 from syncd.engine.records.core import Records
 from syncd.engine.records.erasure import Erasure
 from syncd.engine.records.held import Held

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from syncd.actor import SYSTEM, Actor
 from syncd.engine.call import Call
 from syncd.engine.memories import rights
-from syncd.engine.memories.items import same_place
+from syncd.engine.memories.rivals import same_place
 from syncd.engine.records.record import GONE, Record
 from syncd.errors import NotAllowedError, SyncdError
 from syncd.memory import drafts

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from syncd.engine.memories import items as memory_items
+from syncd.engine.memories.rivals import refresh_rivals, rivalries
 from syncd.engine.records import conflicts
 from syncd.engine.records.folding import Update
 from syncd.engine.records.record import Record
@@ -168,8 +169,8 @@ class MemoryIndex:
             for row in stored.with_id(self._db, space, old):
                 self._follow_successors(row)
                 rows.append(row)
-        for rivalry in sorted({one for row in rows for one in memory_items.rivalries(self._db, row)}):
-            memory_items.refresh_rivals(self._engine, rivalry)
+        for rivalry in sorted({one for row in rows for one in rivalries(self._db, row)}):
+            refresh_rivals(self._engine, rivalry)
 
     def _follow_successors(self, was: stored.Row) -> None:
         """Nothing about a memory waits for a person while it is superseded."""

@@ -1,4 +1,4 @@
-"""Lists the memories that may have gone stale: overdue, nearly doubled, or naming a file that is gone."""
+"""Lists the memories that may have gone stale: overdue, near duplicates, or naming a file that is gone."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +9,8 @@ from syncd import times
 from syncd.actor import Actor
 from syncd.engine.agents.host import WorldHost
 from syncd.engine.call import Call
-from syncd.engine.memories.items import headline, same_place, writer
+from syncd.engine.memories.items import headline, writer
+from syncd.engine.memories.rivals import same_place
 from syncd.engine.records.conflicts import keep_as_is, picked
 from syncd.engine.worker import Worker
 from syncd.memory import likeness

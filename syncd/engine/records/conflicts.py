@@ -83,31 +83,3 @@ class Conflicts:
     def reject(self, item: inbox.Item, actor: Actor) -> None:
         """Drops the question and no text: an edit that met a deletion stays, as does each line shown."""
         self.approve(item, actor, None)
-
-
-class Rivals:
-    """Separate memories that replace the same one, or give one key different values."""
-
-    def __init__(self, engine: "Engine") -> None:
-        self._engine = engine
-
-    def observe(self, update: Update) -> None:
-        name = update.record.name
-        item = inbox.get(self._engine.db, name[-1]) if name[0] == "settled" else None
-        if (
-            item
-            and item.handler in ("rivals", "upkeep")
-            and parse_subject(item.subject)[0] == update.record.space
-        ):
-            inbox.drop(self._engine.db, item.id)
-
-    def approve(self, item: inbox.Item, actor: Actor, pick: int | None) -> None:
-        engine, kept = self._engine, picked(item, pick)
-        if kept is None:
-            keep_as_is(engine, item, actor)
-            return
-        for number, memory in enumerate(item.detail["memories"]):
-            engine.proposals.decide(memory, actor, keep=number == kept)
-
-    def reject(self, item: inbox.Item, actor: Actor) -> None:
-        keep_as_is(self._engine, item, actor)
