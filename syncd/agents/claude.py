@@ -1,7 +1,7 @@
 """Claude Code.
 
 Briefings are rules files. `CLAUDE.local.md` would make it drop a team's `AGENTS.md`. A user-level rule
-with `paths:` is reported never to load (anthropics/claude-code, issue 87217), so that level has no scoping.
+with `paths:` never loads, by its users' reports, so that level has no scoping.
 """
 
 import json
