@@ -55,6 +55,17 @@ class App:
         """Runs one of the engine's operations, or the daemon's if it is known to be up."""
         return self._through(lambda client: client.call(operation, **args))
 
+    def change(self, operation: str, /, **args: Any) -> Any:
+        """Like `call`, for a change that other devices should get. It says so if nothing will send it."""
+        from syncd.presence import running_daemon
+        from syncd.queries.peers import shared_spaces
+        from syncd.times import now_ms
+
+        result = self.call(operation, **args)
+        if not self.json and running_daemon(self.home) is None and shared_spaces(self.db, now_ms()):
+            self.note("The daemon is stopped, so other devices get this after `syncd up` or `syncd sync`.")
+        return result
+
     def call_network(self, operation: str, /, **args: Any) -> Any:
         """Runs one of the daemon's operations. If it is down, a node that only dials stands in."""
 

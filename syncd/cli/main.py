@@ -9,7 +9,7 @@ import click
 
 from syncd import __version__
 from syncd.cli.app import agent_option
-from syncd.cli.catalog import COMMANDS, SECTIONS
+from syncd.cli.catalog import COMMANDS, OTHER_NAMES, SECTIONS
 from syncd.cli.terminal import clean
 from syncd.errors import SyncdError, UsageError
 from syncd.store.database import explain
@@ -28,7 +28,12 @@ class Catalog(click.Group):
                 return None
             from difflib import get_close_matches
 
-            near = "".join(f" Did you mean `{name}`?" for name in get_close_matches(cmd_name, COMMANDS, 1))
+            meant = (
+                [OTHER_NAMES[cmd_name]]
+                if cmd_name in OTHER_NAMES
+                else get_close_matches(cmd_name, COMMANDS, 1)
+            )
+            near = "".join(f" Did you mean `{name}`?" for name in meant)
             ctx.fail(f"There is no command `{clean(cmd_name)}`.{near}")
         module, attribute = COMMANDS[cmd_name].where.split(":")
         command: click.Command = getattr(importlib.import_module(f"syncd.cli.commands.{module}"), attribute)
@@ -57,6 +62,8 @@ def syncd(ctx: click.Context) -> None:
 
 
 def run(argv: list[str]) -> int:
+    if argv[:1] == ["help"]:
+        argv = [*(word for word in argv[1:] if not word.startswith("-")), "--help"]
     try:
         return syncd.main(argv, prog_name="syncd", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

@@ -64,6 +64,8 @@ def test_failures_are_sentences_with_the_right_exit_code(machines):
     a = machines("a")
     assert "Run `syncd up`" in a.run("status", code=1).stderr
     assert "Did you mean `status`?" in a.run("stats", code=2).stderr
+    assert "Did you mean `forget`?" in a.run("rm", "3fa9", code=2).stderr
+    assert a.run("help", "relay", "add").stdout.startswith("Usage: syncd relay add")
     assert "Put quotes around the text" in a.run("add", "Use", "tabs", code=2).stderr
     assert a.json("up", "--dry-run")["state"] == str(a.state.root)
     assert not a.state.root.exists()
@@ -227,6 +229,7 @@ def test_doctor_passes_when_all_is_well_and_names_each_fix(machines):
     a.run("sync")
     assert a.json("doctor")["ok"]
     b.down()
+    assert "daemon is stopped" in b.run("add", "unsent").stderr
     assert a.run("add", "waiting").stderr == ""
     a.state.keys.chmod(0o644)
     (a.state.root.parent / ".stfolder").mkdir()

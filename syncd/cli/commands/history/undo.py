@@ -69,7 +69,8 @@ def undo(app: App, **chosen: Any) -> None:
 
     if chosen["event"]:
         _require_event(app, chosen["event"])
-    app.emit(app.call("history.undo", **chosen), render)
+    run = app.call if chosen["dry_run"] else app.change
+    app.emit(run("history.undo", **chosen), render)
 
 
 @click.command()
@@ -84,7 +85,7 @@ def restore(app: App, file: str, to: str) -> None:
       syncd restore notes/plan.md --to 3fa9c1d2
       syncd restore ~/.claude/CLAUDE.md --to yesterday
     """
-    done = app.call("history.restore", file=file, to=to)
+    done = app.change("history.restore", file=file, to=to)
     app.emit(
         done, lambda _: f"{tilde(done['file'])} {'is restored' if done['event'] else 'already reads so'}."
     )

@@ -36,7 +36,7 @@ def add(app: App, text: str, team: str | None, allow_secret: bool, **options: An
             'syncd add "Use tabs" --path "src/**"'
         )
     fields = given_fields(options) | {"text": app.read_input() if text == "-" else text}
-    memory = app.call("memories.add", fields=fields, team=team, allow_secret=allow_secret)
+    memory = app.change("memories.add", fields=fields, team=team, allow_secret=allow_secret)
     app.emit(memory, lambda _: memory_view.saved(memory, "Added"))
     for warning in unknown_names(app.db, fields):
         app.note(warning)

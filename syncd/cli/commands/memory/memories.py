@@ -98,7 +98,7 @@ def edit(app: App, memory: str, allow_secret: bool, **options: Any) -> None:
         changes["text"] = app.read_input()
     typed = None if changes else _from_editor(app, memory)
     try:
-        edited = app.call(
+        edited = app.change(
             "memories.edit", memory=memory, changes=changes or {"text": typed}, allow_secret=allow_secret
         )
     except SyncdError:
@@ -124,7 +124,7 @@ def forget(app: App, memory: str, reason: str | None) -> None:
     Example:
       syncd forget 3fa9
     """
-    done = app.call("memories.forget", memory=memory, reason=reason)
+    done = app.change("memories.forget", memory=memory, reason=reason)
 
     def forgot() -> Iterator[str]:
         yield f"Forgot {done['kind']} {done['id'][:8]}: {one_line(done['title'] or done['text'], 70)}"
@@ -151,7 +151,7 @@ def promote(app: App, **request: Any) -> None:
       syncd promote 3fa9 --scope user
       syncd promote 3fa9 --team payments
     """
-    done = app.call("memories.promote", **request)
+    done = app.change("memories.promote", **request)
     app.emit(done, lambda _: memory_view.saved(done, "Promoted to"))
 
 

@@ -95,11 +95,11 @@ def _walk(app: App, items: list[Item]) -> None:
             return
         try:
             if answer == "r":
-                app.call("review.reject", item=item["id"], seen=item.get("seen"))
+                app.change("review.reject", item=item["id"], seen=item.get("seen"))
                 print(paint("Rejected.", "green"))
             elif answer != "s":
                 pick = int(answer) if answer.isdigit() else None
-                app.call("review.approve", item=item["id"], pick=pick, seen=item.get("seen"))
+                app.change("review.approve", item=item["id"], pick=pick, seen=item.get("seen"))
                 print(paint(f"Kept side {pick}." if pick else "Approved.", "green"))
         except SyncdError as error:
             app.note(str(error))
@@ -153,7 +153,7 @@ def approve(app: App, item: str, pick: int | None) -> None:
       syncd approve 81bc --pick 2
     """
     app.require_person("approve")
-    done = app.call("review.approve", item=item, pick=pick)
+    done = app.change("review.approve", item=item, pick=pick)
     app.emit(done, lambda _: f"{f'Kept side {pick}' if pick else 'Approved'}: {one_line(done['summary'])}")
 
 
@@ -168,5 +168,5 @@ def reject(app: App, item: str) -> None:
       syncd reject 3fa9
     """
     app.require_person("reject")
-    done = app.call("review.reject", item=item)
+    done = app.change("review.reject", item=item)
     app.emit(done, lambda _: f"Rejected: {one_line(done['summary'])}")
