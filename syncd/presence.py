@@ -8,12 +8,13 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from syncd.home import Home
 
+_DESCRIPTION_BYTES = 512
 _SOCKET_PATH_BYTES = 100  # sockaddr_un holds 104 on macOS and 108 on Linux
 
 
@@ -48,7 +49,7 @@ class Lock:
     def describe(self, running: Running) -> None:
         """Overwrites in place, at a fixed size, so that it also works on a disk that has filled up."""
         assert self._fd is not None
-        os.pwrite(self._fd, json.dumps(running._asdict()).ljust(512).encode(), 0)
+        os.pwrite(self._fd, json.dumps(running._asdict()).ljust(_DESCRIPTION_BYTES).encode(), 0)
 
     def release(self) -> None:
         if self._fd is not None:
@@ -75,6 +76,13 @@ def holder(lock: Path) -> Running | None:
     except OSError:
         pass
     return None
+
+
+def forget_last_holder(lock: Path) -> None:
+    """Blanks a free lock's description, which would pass for the next holder's in its first instant."""
+    with suppress(OSError), open(lock, "r+b", buffering=0) as file:
+        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        file.write(b" " * _DESCRIPTION_BYTES)
 
 
 @contextmanager

@@ -8,17 +8,19 @@ from syncd import __version__, detached
 from syncd.actor import AGENT_VARIABLES, SESSION_VARIABLES
 from syncd.errors import SyncdError
 from syncd.home import Home
-from syncd.presence import Running, running_daemon
+from syncd.presence import Running, forget_last_holder, running_daemon
 
 _MODULE = "syncd.daemon"
 DAEMON_COMMAND = detached.command(_MODULE)
 
 _START_SECONDS = 130
+_APPEAR_SECONDS = 10
 _STOP_SECONDS = 15
 
 
-def wait_until_ready(home: Home, seconds: float = _START_SECONDS) -> Running:
-    detached.wait_for(lambda: (running_daemon(home) or Running()).listen, seconds)
+def wait_until_ready(home: Home) -> Running:
+    """Fails at once if the daemon ends meanwhile."""
+    detached.wait_for(lambda: (found := running_daemon(home)) is None or found.listen, _START_SECONDS)
     running = running_daemon(home)
     if running is None or running.listen is None:
         raise SyncdError(f"The daemon did not become ready. See {home.log}.")
@@ -40,20 +42,41 @@ def start(home: Home) -> Running:
     """Through the service manager if syncd is installed there, and otherwise detached."""
     from syncd.cli import service
 
+    forget_last_holder(home.daemon_lock)
     if running_daemon(home) is None and service.start_installed(home):
+        detached.wait_for(lambda: running_daemon(home), _APPEAR_SECONDS)
         with contextlib.suppress(SyncdError):
-            return wait_until_ready(home, 10)
+            return wait_until_ready(home)
+        # A detached one can say why it does not start.
+        service.stop_installed(home)
     return detach(home)
 
 
 def stop(home: Home) -> bool:
     """False if no daemon was running. One that does not heed the request is killed, which loses nothing."""
-    if running_daemon(home) is None:
+    from syncd.cli import service
+
+    was_running = running_daemon(home) is not None
+    service.stop_installed(home)
+    if not was_running:
         return False
     detached.wait_for(lambda: (running_daemon(home) or Running(pid=-1)).pid, 2)
     if detached.end(lambda: running_daemon(home), _STOP_SECONDS):
         return True
     raise SyncdError("The daemon does not stop. End its process yourself; `syncd status` gives the id.")
+
+
+def remove_service(home: Home) -> bool:
+    """False if none was installed. A daemon that it ran carries on, detached."""
+    from syncd.cli import service
+
+    if not service.installed(home):
+        return False
+    was_running = stop(home)
+    service.remove(home)
+    if was_running:
+        detach(home)
+    return True
 
 
 def _release(version: str) -> list[int]:
@@ -64,5 +87,9 @@ def replace_older_daemon(home: Home) -> None:
     running = running_daemon(home)
     if running and running.version and _release(running.version) < _release(__version__):
         print(f"Restarting the daemon, which still runs syncd {running.version}.", file=sys.stderr)
+        from syncd.cli import service
+
         stop(home)
+        with contextlib.suppress(SyncdError):
+            service.adopt(home)
         start(home)

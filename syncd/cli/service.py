@@ -21,10 +21,8 @@ _PASSED_ON = (
     "PATH",
     "XDG_DATA_HOME",
     "XDG_CONFIG_HOME",
-    "HTTPS_PROXY",
-    "HTTP_PROXY",
-    "NO_PROXY",
-    "SSL_CERT_FILE",
+    *("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR"),
 )
 
 
@@ -32,25 +30,30 @@ class Manager(NamedTuple):
     name: str
     path: Path
     definition: bytes
-    enable: Sequence[Sequence[str]]
+    # The part of the definition that says which Python runs the daemon.
+    program: bytes
     start: Sequence[Sequence[str]]
-    disable: Sequence[Sequence[str]]
+    stop: Sequence[Sequence[str]]
+    reload: Sequence[Sequence[str]] = ()
+    enable: Sequence[Sequence[str]] = ()
+    disable: Sequence[Sequence[str]] = ()
+
+
+def _quoted(word: str) -> str:
+    for plain, escaped in (("\\", "\\\\"), ('"', '\\"'), ("%", "%%"), ("\n", "\\n")):
+        word = word.replace(plain, escaped)
+    return f'"{word}"'
 
 
 def systemd_unit(command: Sequence[str], env: Mapping[str, str]) -> bytes:
-    def quoted(word: str) -> str:
-        for plain, escaped in (("\\", "\\\\"), ('"', '\\"'), ("%", "%%"), ("\n", "\\n")):
-            word = word.replace(plain, escaped)
-        return f'"{word}"'
-
-    arguments = (quoted(word).replace("$", "$$") for word in command[1:])
+    arguments = (_quoted(word).replace("$", "$$") for word in command[1:])
     lines = [
         "[Unit]",
         "Description=syncd: one memory for your coding agents",
         "",
         "[Service]",
-        f"ExecStart={quoted(command[0])} {' '.join(arguments)}",
-        *(f"Environment={quoted(f'{name}={value}')}" for name, value in env.items()),
+        f"ExecStart={_quoted(command[0])} {' '.join(arguments)}",
+        *(f"Environment={_quoted(f'{name}={value}')}" for name, value in env.items()),
         "Restart=on-failure",
         "RestartSec=5",
         "",
@@ -84,19 +87,39 @@ def _run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
 
 def _describe() -> Manager:
     env = {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
-    if sys.platform == "darwin":
-        path, domain = Path.home() / f"Library/LaunchAgents/{LABEL}.plist", f"gui/{os.getuid()}"
-        start = [
+    return _launchd(env) if sys.platform == "darwin" else _systemd(env)
+
+
+def _launchd(env: Mapping[str, str]) -> Manager:
+    from html import escape
+
+    path, domain = Path.home() / f"Library/LaunchAgents/{LABEL}.plist", f"gui/{os.getuid()}"
+    return Manager(
+        "launchd",
+        path,
+        launchd_agent(DAEMON_COMMAND, env),
+        program=os.fsencode(f">{escape(DAEMON_COMMAND[0], quote=False)}<"),
+        start=[
             ["launchctl", "bootstrap", domain, str(path)],
             ["launchctl", "kickstart", f"{domain}/{LABEL}"],
-        ]
-        disable = [["launchctl", "bootout", f"{domain}/{LABEL}"]]
-        return Manager("launchd", path, launchd_agent(DAEMON_COMMAND, env), [], start, disable)
+        ],
+        stop=[["launchctl", "bootout", f"{domain}/{LABEL}"]],
+    )
+
+
+def _systemd(env: Mapping[str, str]) -> Manager:
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user"
     ctl, unit = ["systemctl", "--user"], f"{LABEL}.service"
-    enable, definition = [[*ctl, "daemon-reload"], [*ctl, "enable", unit]], systemd_unit(DAEMON_COMMAND, env)
     return Manager(
-        "systemd", folder / unit, definition, enable, [[*ctl, "start", unit]], [[*ctl, "disable", unit]]
+        "systemd",
+        folder / unit,
+        systemd_unit(DAEMON_COMMAND, env),
+        program=os.fsencode(_quoted(DAEMON_COMMAND[0])),
+        start=[[*ctl, "start", unit]],
+        stop=[[*ctl, "stop", "--no-block", unit]],
+        reload=[[*ctl, "daemon-reload"]],
+        enable=[[*ctl, "enable", unit]],
+        disable=[[*ctl, "disable", unit]],
     )
 
 
@@ -121,7 +144,7 @@ def install(manager: Manager) -> None:
     manager.path.parent.mkdir(parents=True, exist_ok=True)
     manager.path.touch(0o600)
     manager.path.write_bytes(manager.definition)
-    for command in manager.enable:
+    for command in (*manager.reload, *manager.enable):
         if (done := _run(command)).returncode:
             manager.path.unlink()
             raise SyncdError(f"`{' '.join(command)}` failed: {done.stderr.strip()}")
@@ -132,14 +155,30 @@ def start_installed(home: Home) -> bool:
     return manager is not None and [_run(command).returncode for command in manager.start][-1] == 0
 
 
+def stop_installed(home: Home) -> None:
+    """Also calls off the restart that follows a daemon's crash or its killing."""
+    if manager := installed(home):
+        for command in manager.stop:
+            _run(command)
+
+
+def adopt(home: Home) -> None:
+    """Makes a service that runs another installation of syncd run this one."""
+    manager = installed(home)
+    if manager and manager.program not in manager.path.read_bytes() and available(home):
+        install(manager)
+
+
 def remove(home: Home) -> bool:
-    """False if there was nothing to remove."""
+    """False if there was nothing to remove. Stop the daemon first."""
     manager = installed(home)
     if manager is None:
         return False
     for command in manager.disable:
         _run(command)
     manager.path.unlink()
+    for command in manager.reload:
+        _run(command)
     return True
 
 

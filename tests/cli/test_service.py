@@ -1,7 +1,9 @@
 """Starting at login."""
 
+import json
 import plistlib
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -10,8 +12,10 @@ import pytest
 from syncd.cli import service
 from syncd.cli.launch import DAEMON_COMMAND
 from syncd.home import Home
+from syncd.presence import Lock, Running, forget_last_holder, holder, running_daemon
 from tests.rig.machines import LOOPBACK, read, write
 
+UNIT = ".config/systemd/user/syncd.service"
 # Stands in for a user's systemd, which a test machine has none of: it starts what the unit says.
 SYSTEMCTL = """#!/bin/sh
 echo "$@" >>"$HOME/calls"
@@ -39,19 +43,80 @@ def test_the_launchd_agent_runs_the_daemon_at_login():
     assert (tuple(agent["ProgramArguments"]), agent["RunAtLoad"]) == (DAEMON_COMMAND, True)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
-def test_up_installs_the_unit_unless_the_device_has_a_home_of_its_own(machines):
+@pytest.fixture
+def a(machines):
+    """A machine with the stand-in for systemd."""
+    if sys.platform != "linux":
+        pytest.skip("needs Linux")
     a = machines("a")
     write(a.home / "bin/systemctl", SYSTEMCTL).chmod(0o755)
     write(a.home / "bin/loginctl", "#!/bin/sh\necho Linger=no\n").chmod(0o755)
     a.env["PATH"] = f"{a.home}/bin:{a.env['PATH']}"
+    return a
+
+
+def use_the_usual_folders(a):
+    del a.env["SYNCD_HOME"]
+    a.state = Home(a.home / ".local/share/syncd")
+
+
+def calls(a, *args, **options):
+    """What a command asks of systemd."""
+    write(a.home / "calls", "")
+    a.run(*args, **options)
+    verbs = (line.split()[1] for line in read(a.home / "calls").splitlines())
+    return [verb for verb in verbs if verb != "show-environment"]
+
+
+def test_up_installs_the_unit_unless_the_device_has_a_home_of_its_own(a):
     assert "detached" in a.run("up", *LOOPBACK).stdout
     assert read(a.home / "calls") == ""
     a.down()
 
-    del a.env["SYNCD_HOME"]
-    a.state = Home(a.home / ".local/share/syncd")
-    assert "loginctl enable-linger" in a.run("up", *LOOPBACK).stdout
+    use_the_usual_folders(a)
+    assert f"~/{UNIT}" in a.run("up", "--dry-run").stdout
+    assert "loginctl enable-linger" in a.run("up", *LOOPBACK, env={"no_proxy": "desk"}).stdout
     assert "--user enable syncd.service\n--user start syncd.service" in read(a.home / "calls")
-    assert a.json("service", "remove")["removed"]
-    assert not (a.home / ".config/systemd/user/syncd.service").exists()
+    assert "no_proxy=desk" in read(a.home / UNIT)
+    managed = a.pid
+    assert calls(a, "service", "remove") == ["stop", "disable", "daemon-reload"]
+    assert not (a.home / UNIT).exists()
+    assert a.pid not in (None, managed)
+
+
+@pytest.mark.slow
+def test_systemd_is_not_left_to_restart_a_daemon_that_should_stay_down(a):
+    use_the_usual_folders(a)
+    a.up().kill()
+    assert calls(a, "down") == ["stop"]
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        listen = f"127.0.0.1:{taken.getsockname()[1]}"
+        assert calls(a, "up", "--listen", listen, code=1)[-2:] == ["start", "stop"]
+    assert calls(a, "uninstall") == ["stop", "disable", "daemon-reload"]
+
+
+@pytest.mark.slow
+def test_an_upgrade_in_another_place_takes_the_service_over(a):
+    use_the_usual_folders(a)
+    a.up()
+    unit = read(a.home / UNIT)
+    write(a.home / UNIT, unit.replace(sys.executable, "/old/bin/python"))
+    old = running_daemon(a.state)
+    with open(a.state.daemon_lock, "r+") as described:
+        described.write(json.dumps(old._replace(version="0.0.1")._asdict()))
+    assert calls(a, "add", "After the upgrade") == ["stop", "daemon-reload", "enable", "start"]
+    assert read(a.home / UNIT) == unit
+
+
+def test_a_daemon_that_is_just_starting_does_not_look_as_ready_as_the_last(tmp_path):
+    path, last = tmp_path / "lock", Running(7, "127.0.0.1:7447", "0.1.0")
+    lock = Lock(path)
+    lock.acquire()
+    lock.describe(last)
+    forget_last_holder(path)
+    assert holder(path) == last
+    lock.release()
+    forget_last_holder(path)
+    lock.acquire()
+    assert holder(path) == Running()
+    lock.release()

@@ -1,3 +1,6 @@
+import json
+import subprocess
+
 import pytest
 
 from syncd_protocol.pairing.words import WORDS
@@ -108,3 +111,22 @@ def test_joining_a_team_shares_the_team_and_nothing_personal(machines):
 @pytest.mark.parametrize("command", [["invite"], ["join", "42-maple-otter-quilt", "--yes"]])
 def test_an_agent_cannot_pair(machines, command):
     assert "CLAUDECODE" in machines("a").run(*command, env={"CLAUDECODE": "1"}, code=1).stderr
+
+
+@pytest.mark.slow
+def test_join_takes_ups_dry_run_and_foreground(machines):
+    a, b = machines("a").up(), machines("b", agents=["codex"])
+    join = ("join", a.json("invite")["code"], "--via", a.address, "--yes", "--name", "b", *LOOPBACK)
+    assert "~/.codex/AGENTS.md" in b.run(*join, "--dry-run").stdout
+    assert not b.state.root.exists()
+
+    with b.spawn(*join, "--foreground", "--json", stdout=subprocess.PIPE) as process:
+        try:
+            joined = json.loads(process.stdout.readline())
+            assert (joined["daemon"]["pid"], joined["peers"][0]["name"]) == (process.pid, "a")
+            a.run("add", "After joining")
+            b.run("sync")
+            assert texts(b) == ["After joining"]
+        finally:
+            process.terminate()
+        assert (process.stdout.read(), process.wait()) == (b"", 0)

@@ -48,7 +48,7 @@ def install(app: App) -> None:
 @reports
 def remove(app: App) -> None:
     """Remove the service. syncd then runs only after `syncd up`."""
-    removed = managers.remove(app.home)
+    removed = launch.remove_service(app.home)
     if app.home.is_set_up:
         settings.update(app.home, service=False)
     said = "Removed the service. syncd no longer starts at login." if removed else "No service was installed."

@@ -47,9 +47,9 @@ def uninstall(app: App, purge: bool, yes: bool) -> None:
         if purge:
             # While the daemon runs: it has connections to peers that could not be dialled from here.
             leave(app)
-    service.remove(app.home)
     web.stop(app.home)
     launch.stop(app.home)
+    service.remove(app.home)
     if purge:
         result["deleted"] = app.call("agents.purge") if app.home.is_set_up else []
         _delete_state(app.home)

@@ -24,6 +24,8 @@ from syncd.web import process as web
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_ALREADY_RUNNING = "This device's daemon is already running. Stop it first with `syncd down`."
+
 
 class Flags(NamedTuple):
     """None leaves what was remembered."""
@@ -35,8 +37,12 @@ class Flags(NamedTuple):
 
 
 def up_flags(command: F) -> F:
-    """The options that `up` and `join` share. They arrive as `name`, `listen`, `lan` and `service`."""
+    """The options that `up` and `join` share. All but `foreground` and `dry_run` make up `Flags`."""
     for option in (
+        click.option("--dry-run", is_flag=True, help="Say what it would touch, and change nothing."),
+        click.option(
+            "--foreground", is_flag=True, help="Run the daemon in this process, until it is stopped."
+        ),
         click.option("--service/--no-service", default=None, help="Start at login, with systemd or launchd."),
         click.option("--lan/--no-lan", default=None, help="Find peers on the local network."),
         click.option("--listen", metavar="HOST:PORT", help="Where peers reach it. Port 0 picks a free one."),
@@ -58,9 +64,13 @@ def _variables() -> dict[str, str]:
     return {name: os.environ[name] for name in registry.VARIABLES if name in os.environ}
 
 
-def _remember(app: App, flags: Flags) -> None:
+def _check(flags: Flags) -> None:
     if flags.listen is not None and settings.split_address(flags.listen) is None:
         raise UsageError(f"--listen takes HOST:PORT, such as 0.0.0.0:{settings.DEFAULT_PORT} or 127.0.0.1:0.")
+
+
+def _remember(app: App, flags: Flags) -> None:
+    _check(flags)
     before = settings.load(app.home)
     given = {key: value for key, value in flags._asdict().items() if key != "name" and value is not None}
     app.settings = settings.update(app.home, **given)
@@ -79,7 +89,7 @@ def _set_up(app: App, flags: Flags) -> dict[str, Any]:
 
 def _install_service(app: App) -> service.Manager | None:
     if not app.settings.service:
-        service.remove(app.home)
+        launch.remove_service(app.home)
     elif manager := service.available(app.home):
         try:
             service.install(manager)
@@ -90,13 +100,13 @@ def _install_service(app: App) -> service.Manager | None:
     return None
 
 
-def bring_up(app: App, flags: Flags) -> dict[str, Any]:
-    """Sets up as needed, and returns once the daemon is ready."""
+def bring_up(app: App, flags: Flags, *, briefly: bool = False) -> dict[str, Any]:
+    """Sets up as needed, and returns once the daemon is ready. Run `briefly`, it leaves the service alone."""
     _remember(app, flags)
     # A new device needs keys before a daemon can start. An old one may need the daemon to repair it first.
     device = None if app.home.is_set_up else _set_up(app, flags)
-    manager = _install_service(app)
-    running = launch.start(app.home)
+    manager = None if briefly else _install_service(app)
+    running = launch.detach(app.home) if briefly else launch.start(app.home)
     if device is None:
         device = _set_up(app, flags)
     else:
@@ -129,6 +139,19 @@ def touch_lines(touches: list[dict[str, str]], verb: str) -> Iterator[str]:
     yield from table(rows, indent="  ")
 
 
+def show_plan(app: App, flags: Flags, *closing: str) -> None:
+    """What `--dry-run` prints."""
+    _check(flags)
+    wanted = app.settings.service if flags.service is None else flags.service
+    manager = service.available(app.home) if wanted else None
+    touches = touches_here(app)
+    lines = [f"Nothing was changed. syncd would keep its state in {tilde(app.home.root)}."]
+    if manager:
+        lines.append(f"It would write {tilde(manager.path)}, so that {manager.name} starts it at login.")
+    plan = {"state": str(app.home.root), "service": manager and manager.name, "touches": touches}
+    app.emit(plan, lambda _: [*lines, *touch_lines(touches, "would look after"), *closing])
+
+
 def _render(result: dict[str, Any], first: bool) -> Iterator[str]:
     name, listen = one_line(result["device"]["name"]), result["daemon"]["listen"]
     yield f"{paint('●', 'green')} {paint(name, 'bold')} is up, listening on {listen}."
@@ -144,8 +167,6 @@ def _render(result: dict[str, Any], first: bool) -> Iterator[str]:
 
 @click.command()
 @up_flags
-@click.option("--foreground", is_flag=True, help="Run the daemon in this process, until it is stopped.")
-@click.option("--dry-run", is_flag=True, help="Say what it would touch, and change nothing.")
 @reports
 def up(app: App, foreground: bool, dry_run: bool, **flags: Any) -> None:
     """Set up this device and start the daemon. Safe to repeat; flags are remembered.
@@ -158,12 +179,14 @@ def up(app: App, foreground: bool, dry_run: bool, **flags: Any) -> None:
     """
     first = not app.home.is_set_up
     if dry_run:
-        heading = f"Nothing was changed. syncd would keep its state in {tilde(app.home.root)}."
-        plan = {"state": str(app.home.root), "touches": (touches := touches_here(app))}
-        app.emit(plan, lambda _: [heading, *touch_lines(touches, "would look after")])
+        show_plan(app, Flags(**flags))
     elif foreground:
         _remember(app, Flags(**flags))
-        _serve_here(app, Flags(**flags))
+        try:
+            device = _set_up(app, Flags(**flags))
+        except (sqlite3.DatabaseError, DamagedError):
+            device = {"name": flags["name"] or "This device"}  # the daemon repairs it, or says why not
+        serve_here(app, {"device": device})
     else:
         from syncd.cli.commands.agents.connect import offer
 
@@ -172,24 +195,26 @@ def up(app: App, foreground: bool, dry_run: bool, **flags: Any) -> None:
         offer(app)
 
 
-def _serve_here(app: App, flags: Flags) -> None:
+def require_stopped(app: App) -> None:
+    if running_daemon(app.home):
+        raise SyncdError(_ALREADY_RUNNING)
+
+
+def serve_here(app: App, result: dict[str, Any], *lines: str) -> None:
+    """Runs the daemon in this process. Once ready, it reports `result` or `lines`, and its address."""
     import json
 
     from syncd.daemon.main import serve
 
-    try:
-        device = _set_up(app, flags)
-    except (sqlite3.DatabaseError, DamagedError):
-        device = {"name": flags.name or "This device"}  # the daemon repairs it, or says why not
-
     def ready() -> None:
         running = launch.wait_until_ready(app.home)
-        result = {"device": device, "daemon": {"running": True, "pid": running.pid, "listen": running.listen}}
-        said = f"{one_line(device['name'])} is up, listening on {running.listen}. Ctrl-C stops it."
-        print(json.dumps(result) if app.json else said, flush=True)
+        daemon = {"running": True, "pid": running.pid, "listen": running.listen}
+        said = f"{one_line(result['device']['name'])} is up, listening on {running.listen}. Ctrl-C stops it."
+        print(json.dumps(result | {"daemon": daemon}) if app.json else "\n".join([*lines, said]), flush=True)
 
-    if running_daemon(app.home) or not serve(app.home, ready):
-        raise SyncdError("This device's daemon is already running. Stop it first with `syncd down`.")
+    require_stopped(app)
+    if not serve(app.home, ready):
+        raise SyncdError(_ALREADY_RUNNING)
 
 
 @click.command()

@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
+from syncd.cli import launch
 from syncd.cli.app import App, reports
 from syncd.cli.commands.agents.connect import offer
-from syncd.cli.commands.machine.up import Flags, bring_up, touch_lines, touches_here, up_flags
+from syncd.cli.commands.machine import up
 from syncd.cli.commands.sharing.sync import level_lines
 from syncd.cli.terminal import one_line, paint, plural
 from syncd.errors import UsageError
@@ -90,7 +91,7 @@ def _render(result: dict[str, Any]) -> Iterator[str]:
 @click.option("--recover", is_flag=True, help="Restore from a paper key, read from standard input.")
 @click.option("--this-device-only", is_flag=True, help="Keep a team off your other devices.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-@up_flags
+@up.up_flags
 @reports
 def join(
     app: App,
@@ -99,6 +100,8 @@ def join(
     recover: bool,
     this_device_only: bool,
     yes: bool,
+    foreground: bool,
+    dry_run: bool,
     **flags: Any,
 ) -> None:
     """Join with a code from another device. The code may also come from SYNCD_INVITE.
@@ -116,14 +119,29 @@ def join(
     invitation = read_invitation(text)
     _check(invitation, recover=recover, this_device_only=this_device_only)
     address = parse_address(via).text if via else None
-    first = not app.home.is_set_up
-    started = bring_up(app, Flags(**flags))
-    if first and not app.json:
-        print(*touch_lines(touches_here(app), "looks after"), sep="\n", flush=True)
-    if isinstance(invitation, Code) and invitation.team:
-        _ask_about_team(app, this_device_only=this_device_only, yes=yes)
+
+    def enter() -> dict[str, Any]:
+        first = not app.home.is_set_up
+        started = up.bring_up(app, up.Flags(**flags), briefly=foreground)
+        if first and not app.json:
+            print(*up.touch_lines(up.touches_here(app), "looks after"), sep="\n", flush=True)
+        if isinstance(invitation, Code) and invitation.team:
+            _ask_about_team(app, this_device_only=this_device_only, yes=yes)
+        else:
+            _ask_about_devices(app, invitation, yes=yes)
+        joined = app.call_network("net.join", code=text, via=address, this_device_only=this_device_only)
+        return started | dict(joined)
+
+    if dry_run:
+        up.show_plan(app, up.Flags(**flags), "The code was not tried, so it is not used up.")
+    elif foreground:
+        # A detached daemon does the joining, and then makes way for the one in this process.
+        up.require_stopped(app)
+        try:
+            result = enter()
+        finally:
+            launch.stop(app.home)
+        up.serve_here(app, result, *_render(result))
     else:
-        _ask_about_devices(app, invitation, yes=yes)
-    joined = app.call_network("net.join", code=text, via=address, this_device_only=this_device_only)
-    app.emit(started | joined, _render)
-    offer(app)
+        app.emit(enter(), _render)
+        offer(app)
