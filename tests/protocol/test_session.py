@@ -123,6 +123,17 @@ def test_a_device_admitted_by_a_removed_one_is_a_stranger():
     assert refusals(link.right) == [m.Reason.STRANGER] and link.left.parcels() == []
 
 
+def test_a_refusal_that_crosses_a_new_offer_is_not_the_last_word():
+    space, a = founded()
+    late = MemoryReplica("late")
+    link = Connection(a, late, [space])
+    while not link.left.messages(m.Refuse):
+        link.step()
+    a.grant(space, late)
+    link.right.session.share({space: ""})
+    assert link.run().level and refusals(link.right) == [m.Reason.STRANGER]
+
+
 def test_a_refused_space_opens_once_it_is_granted_and_offered_again():
     space, a = founded()
     late = MemoryReplica("late")

@@ -69,6 +69,7 @@ class Session:
         self._shared: dict[bytes, str] = {}
         self._lanes: dict[bytes, int] = {}
         self._offered: set[bytes] = set()
+        self._offered_twice: set[bytes] = set()
         self._their_offers: dict[int, m.Offer] = {}
         self._their_lanes: dict[int, Stream] = {}
         self._opened: set[bytes] = set()
@@ -88,11 +89,12 @@ class Session:
     def share(self, spaces: Mapping[bytes, str]) -> None:
         """Sets the spaces on offer, each with the relay's token or an empty string.
 
-        A space that was refused is offered again.
+        A space that was refused is offered again. So is one whose refusal is still on its way.
         """
         for space in [space for space in self._shared if space not in spaces]:
             self.refuse(space, m.Reason.LEFT, "it no longer has this space")
         self._shared = dict(spaces)
+        self._offered_twice = self._offered - self._opened
         if self.peer is not None:
             for space in self._shared:
                 self._offer(space)
@@ -213,7 +215,10 @@ class Session:
             if isinstance(message, m.Refuse):
                 self._their_offers.pop(message.lane, None)
         elif isinstance(message, m.Refuse):
+            is_outdated = message.reason == m.Reason.STRANGER and stream.space in self._offered_twice
             self._close(stream.space, message.reason, message.text, by_us=False)
+            if is_outdated:
+                self._offer(stream.space)
         else:
             self._after(stream, await stream.receive(message))
             if isinstance(message, m.Note) and stream.open and (note := decode_note(message.body)):
@@ -233,5 +238,6 @@ class Session:
         stream = self.streams.pop(space, None)
         self._their_lanes = {lane: other for lane, other in self._their_lanes.items() if other is not stream}
         self._offered.discard(space)
+        self._offered_twice.discard(space)
         self._opened.discard(space)
         self._news.append(Closed(space, reason, text, by_us))
