@@ -54,6 +54,11 @@ class DeviceEnd(End):
         self.session.notice(membership=True)
         self.wake()
 
+    def look(self):
+        """A team can be taken on with no event, so the daemon looks every few seconds. True if one was."""
+        self.has_work |= self._generation != self._ledger.generation
+        return self.has_work
+
     def poll(self):
         if self._generation != self._ledger.generation:
             self._generation = self._ledger.generation
@@ -128,6 +133,9 @@ class Network:
         for end in self.ends:
             if not end.node.is_relay:
                 end.audit()
+
+    def look(self):
+        return [end for end in self.ends if not end.node.is_relay and end.look()]
 
     def moves(self):
         moves = []

@@ -199,6 +199,8 @@ class Simulation:
         """Works, and waits for timers, until nothing more is planned for the next minutes."""
         for _ in range(60):
             checks.require(self.work(_MOST_STEPS), "it falls silent", f"busy after {_MOST_STEPS} steps")
+            if self.network.look():
+                continue
             soon_ms = self.clock.ms + _QUIET_MS
             waiting = [
                 machine

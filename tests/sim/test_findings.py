@@ -4,6 +4,8 @@ import pytest
 
 from syncd.engine.mirrors import writer
 from syncd.errors import SyncdError
+from syncd.store import names
+from syncd_protocol.bodies import Role
 from syncd_protocol.event import Parcel
 from tests.rig.disk import FakeDisk
 from tests.rig.engines import exchange, send
@@ -41,6 +43,21 @@ def test_review_follows_a_name_that_arrives_after_the_conflict(engines):
     exchange(a, b)
     [item] = a.review()
     assert sorted(side["by"] for side in item.detail["sides"]) == ["a", "laptop"]
+
+
+def test_a_device_that_was_removed_before_its_name_arrived_is_still_named(engines):
+    a, b = engines.paired()
+    late, space = engines("late"), a.ledger.personal
+    b.ledger.grant(space, late.ledger.keys.card(b.ledger.person), Role.ADMIN)
+    send(b, a)
+    a.ledger.remove(space, [late.ledger.device])
+    a.fold()
+    send(b, late, space)
+    late.ledger.adopt(space, personal=True)
+    late.fold()
+    send(late, b, space)
+    exchange(a, b)
+    assert [names.name(each.db, space, late.ledger.device) for each in (a, b)] == ["late", "late"]
 
 
 def test_approving_a_removed_devices_version_of_a_whole_file_loses_neither_version(engines):

@@ -170,6 +170,15 @@ class User:
         change = self._random.choice(recent)
         record, before, after = event_versions(look.records, change)
         self._promises.release(shown_in(after) - shown_in(before), "undone")
+        # A line that it moved out of the front matter cannot go back if that key has been set since.
+        moved = (
+            shown_in(before)
+            & shown_in(after)
+            & written_by(e for e in look.events(record.name) if e.id == change.id)
+        )
+        self._promises.release(
+            [n.serial for n in self._promises.among(moved) if n.text.startswith(_KEYS)], "undone"
+        )
         if record.name[0] == "memory" and not before.heads:
             self._promises.release(shown_in(record.version), "forgotten")
         if record.name[0] == "file":

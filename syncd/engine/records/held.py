@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _SHOWN_CHARACTERS = 20_000
 
 
-def _written(events: Sequence[Signed]) -> merge.Content:
+def written_by(events: Sequence[Signed]) -> merge.Content:
     """What these events would show if there were no others."""
     nodes = [merge.Node(event.id, event.parents, event.payload.change) for event in events if event.payload]
     known = {node.id for node in nodes}
@@ -58,7 +58,7 @@ class Held:
                     summary = f"{device}, now removed, changed {what}; a later edit has built on that"
                 else:
                     summary = f"{device}, now removed, changed {what}; the change has no effect"
-                text = "\n".join(lines_of(_written(own)))[:_SHOWN_CHARACTERS]
+                text = "\n".join(lines_of(written_by(own)))[:_SHOWN_CHARACTERS]
                 detail = {
                     "events": [event.id.hex() for event in own],
                     "text": text or "(it only deletes, or sets fields)",
@@ -74,7 +74,7 @@ class Held:
         record, history, ids = self._open(item)
         events = self._engine.records.folder.events(record.space, record.id)
         if history.wiped and not ancestors(events, ids).intersection(node.id for node in history.nodes):
-            written = _written([event for event in events if event.id in ids])
+            written = written_by([event for event in events if event.id in ids])
             if blob_of(written) is not None:
                 self._restore_whole(record, history, written, ids, actor)
                 return

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from syncd.actor import SYSTEM
 from syncd.engine.records.folding import Update
+from syncd.engine.records.held import written_by
 from syncd.engine.records.record import parse_subject
 from syncd.errors import UsageError
 from syncd.store import inbox, names
@@ -52,6 +53,9 @@ def observe(engine: "Engine", update: Update) -> None:
     else:
         return
     name = record.content.fields.get("name")
+    if name is None and update.history:
+        # A device that was removed before its name got out must not be nameless on some devices only.
+        name = written_by([e for e in update.history.removed if e.author == subject]).fields.get("name")
     if isinstance(name, str) and name.strip():
         printable = "".join(c if c.isprintable() else "?" for c in name[:NAME_CHARACTERS])
         if names.put(engine.db, record.space, subject, printable):
