@@ -1,9 +1,10 @@
 """What memories put in the inbox: proposals, and edits that no approval covered."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from syncd.memory.model import Memory
+from syncd.memory.model import Draft, Memory
 from syncd.store import inbox
 from syncd_protocol import merge
 
@@ -11,7 +12,10 @@ if TYPE_CHECKING:
     from syncd.engine.core import Engine
     from syncd.engine.memories.index import Assessed
 
+FORGETS = "(forget it)"
 _HEADLINE_CHARACTERS = 100
+_UNCOMPARED = ("text", "supersedes", "created", "commit", "origin")
+_COMPARED = [field.name for field in fields(Draft) if field.name not in _UNCOMPARED]
 
 
 def headline(memory: Memory) -> str:
@@ -21,6 +25,22 @@ def headline(memory: Memory) -> str:
 
 def writer(memory: Memory) -> str:
     return f"{memory.agent} on {memory.device}" if memory.agent else memory.device
+
+
+def sides(memories: Sequence[Memory]) -> list[dict[str, str]]:
+    """Memories to pick from: each one's text, and the fields in which they differ."""
+    shown = [memory.to_json() for memory in memories if not memory.withdraws]
+    differing = [name for name in _COMPARED if any(one[name] != shown[0][name] for one in shown)]
+
+    def says(memory: Memory) -> str:
+        # A request to forget carries the text of what it would forget.
+        if memory.withdraws:
+            return FORGETS
+        given = memory.to_json()
+        values = {n: "; ".join(given[n]) if isinstance(given[n], list) else given[n] for n in differing}
+        return "\n".join([memory.text, *(f"{name}: {value}" for name, value in values.items() if value)])
+
+    return [{"by": f"{memory.short_id}, {writer(memory)}", "text": says(memory)} for memory in memories]
 
 
 def proposals(engine: "Engine", found: "Assessed", memory: Memory) -> Iterator[inbox.Item]:

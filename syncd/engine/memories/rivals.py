@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from syncd.actor import Actor
-from syncd.engine.memories.items import headline, writer
+from syncd.engine.memories.items import FORGETS, headline, sides
 from syncd.engine.records.conflicts import keep_as_is, picked
 from syncd.engine.records.folding import Update
 from syncd.engine.records.record import parse_subject
@@ -75,10 +75,11 @@ def refresh_rivals(engine: "Engine", rivalry: Rivalry) -> None:
             what = f"replace {about[:8]}" if kind == "old" else f"set {about}"
             detail = {
                 "memories": [memory.id for memory in rivals],
-                "sides": [{"by": f"{m.short_id}, {writer(m)}", "text": m.text} for m in rivals],
+                "sides": sides(rivals),
                 **inbox.keep_or_pick("keep them all"),
             }
-            summary = f"{len(rivals)} memories {what} differently: " + " / ".join(map(headline, rivals[:3]))
+            said = (FORGETS if memory.withdraws else headline(memory) for memory in rivals[:3])
+            summary = f"{len(rivals)} memories {what} differently: " + " / ".join(said)
             subject = f"{space.hex()}:{kind} {about}"
             items.append(
                 inbox.Item(item, "conflict", summary, "rivals", subject, detail, engine.world.now_ms())

@@ -9,7 +9,7 @@ from syncd import times
 from syncd.actor import Actor
 from syncd.engine.agents.host import WorldHost
 from syncd.engine.call import Call
-from syncd.engine.memories.items import headline, writer
+from syncd.engine.memories.items import headline, sides
 from syncd.engine.memories.rivals import same_place
 from syncd.engine.records.conflicts import keep_as_is, picked
 from syncd.engine.worker import Worker
@@ -131,7 +131,7 @@ class Upkeep(Worker):
                 f"{pair[0].short_id} and {pair[1].short_id} say nearly the same: {headline(pair[0])}",
                 {
                     "memories": [one.id for one in pair],
-                    "sides": [{"by": f"{one.short_id}, {writer(one)}", "text": one.text} for one in pair],
+                    "sides": sides(pair),
                     **inbox.keep_or_pick("keep both"),
                     "reject": "forget the newer one",
                 },

@@ -174,6 +174,30 @@ def test_two_replacements_of_one_decision_are_a_conflict(engines):
     assert (b.texts(), b.review()) == ([item.detail["sides"][1]["text"]], [])
 
 
+def test_the_sides_to_pick_from_show_how_they_differ(engines):
+    a, b = engines.paired()
+    decision = a.add("Use REST", kind="decision")
+    exchange(a, b)
+    a.edit(decision, why="It caches")
+    b.edit(decision, why="It is simple")
+    exchange(a, b)
+    [item] = a.review()
+    assert {side["text"] for side in item.detail["sides"]} == {
+        "Use REST\nwhy: It caches",
+        "Use REST\nwhy: It is simple",
+    }
+
+
+def test_a_request_to_forget_is_not_offered_as_the_text_that_it_would_forget(engines):
+    a = engines("a")
+    rule = a.add("Use pnpm", kind="rule")
+    a.edit(rule, text="Use bun", agent="claude")
+    a.do("memories.forget", memory=rule["id"], agent="codex")
+    [item] = (item for item in a.review() if item.type == "conflict")
+    assert {side["text"] for side in item.detail["sides"]} == {"Use bun", "(forget it)"}
+    assert "pnpm" not in item.summary
+
+
 def test_a_key_has_one_value_a_scope_and_the_narrower_wins(engines):
     a, b = engines.paired()
     app = repository(a)

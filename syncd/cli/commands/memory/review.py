@@ -33,6 +33,7 @@ def _proposal(app: App, item: Item) -> Iterator[str]:
     for old in proposed.supersedes:
         with contextlib.suppress(NotFoundError):
             replaced = memories.visible(app.db, old, viewer)
+            shown["supersedes"].remove(old)
             yield paint(f"{'forgets' if proposed.withdraws else 'replaces'} {replaced.short_id}:", "cyan")
             yield from (f"    {line}" for line in memory_view.words(replaced.to_json()))
     yield from memory_view.details(shown)
