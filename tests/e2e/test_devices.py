@@ -35,6 +35,7 @@ def test_the_first_laptop_is_lost_removed_and_reset(machines):
     write(there / "note.md", "old\nnew\n")
     desktop.run("sync")
     wait_until(lambda: "syncd reset" in warnings(laptop), "the laptop to hear that it is out")
+    assert "removed by desktop" in laptop.run("up").stderr
     assert len(laptop.status()["warnings"]) == 1
     assert "syncd invite" not in laptop.run("status").stdout
     assert "syncd reset" in laptop.run("add", "from the thief", code=1).stderr

@@ -111,7 +111,7 @@ def bring_up(app: App, flags: Flags, *, briefly: bool = False) -> dict[str, Any]
         device = _set_up(app, flags)
     else:
         app.call("history.refresh")  # answered once the daemon has written the first briefings
-    for notice in notices.current(app.db, "repair:"):
+    for notice in (*notices.current(app.db, "repair:"), *notices.current(app.db, "devices:out")):
         app.note(f"{notice.message} {notice.fix}")
     return {
         "device": device,
@@ -152,7 +152,7 @@ def show_plan(app: App, flags: Flags, *closing: str) -> None:
     app.emit(plan, lambda _: [*lines, *touch_lines(touches, "would look after"), *closing])
 
 
-def _render(result: dict[str, Any], first: bool) -> Iterator[str]:
+def _render(result: dict[str, Any]) -> Iterator[str]:
     name, listen = one_line(result["device"]["name"]), result["daemon"]["listen"]
     yield f"{paint('●', 'green')} {paint(name, 'bold')} is up, listening on {listen}."
     if result["service"]:
@@ -160,9 +160,6 @@ def _render(result: dict[str, Any], first: bool) -> Iterator[str]:
     else:
         yield "It runs detached, with no service: after a reboot, run `syncd up` again."
     yield from touch_lines(result["touches"], "looks after")
-    if first:
-        yield ""
-        yield "To add a machine, run `syncd invite` here, then `syncd join CODE` there."
 
 
 @click.command()
@@ -191,8 +188,10 @@ def up(app: App, foreground: bool, dry_run: bool, **flags: Any) -> None:
         from syncd.cli.commands.agents.connect import offer
 
         result = bring_up(app, Flags(**flags)) | {"touches": touches_here(app)}
-        app.emit(result, lambda _: _render(result, first))
+        app.emit(result, _render)
         offer(app)
+        if first and not app.json:
+            print("\nTo add a machine, run `syncd invite` here, then `syncd join CODE` there.")
 
 
 def require_stopped(app: App) -> None:
