@@ -1,5 +1,6 @@
 """Concurrent edits that disagree. Both are kept; the inbox lists them until someone edits or settles."""
 
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from syncd.actor import Actor
@@ -19,8 +20,10 @@ _LISTED_PER_RECORD = 50
 
 def items(engine: "Engine", record: Record, version: merge.Version) -> list[inbox.Item]:
     listed = []
+    # Finding an author decrypts the whole event, and most conflicts are between the same two.
+    author = cache(partial(_author, engine))
     for conflict in merge.conflicts(version)[:_LISTED_PER_RECORD]:
-        sides = [{"by": _author(engine, side.event), "text": side.text} for side in conflict.sides]
+        sides = [{"by": author(side.event), "text": side.text} for side in conflict.sides]
         # The versions of a line all stand in the file. Of a field's, one does.
         phrases = {"line": "keep both" if len(sides) == 2 else "keep them all", "deletion": "keep the edit"}
         detail = {
