@@ -154,6 +154,15 @@ def test_history_shows_what_each_event_said_and_the_way_back(machines):
     assert a.json("log", memory)[-1]["title"] == "Reset on ██████"
 
 
+def test_up_names_what_agents_lack_also_after_an_uninstall(machines):
+    a = machines("a", agents=["codex"])
+    first = at_terminal(a, "up", *LOOPBACK, answers=[("[Y/n]", "n")], env={"PATH": str(a.home)})
+    assert "not on PATH" in first and first.rstrip().endswith("`syncd join CODE` there.")
+    assert "agents connect" not in a.run("up").stderr
+    a.run("uninstall", "--yes")
+    assert "agents connect" in a.run("up").stderr
+
+
 def test_log_follows_new_events(machines):
     a = machines("a").up()
     with a.spawn("log", "--follow", "--json", stdout=subprocess.PIPE) as following:

@@ -95,6 +95,10 @@ def daemon(home: Home, settings: Settings, running: Running | None, answered: bo
             yield Finding("daemon", "warn", "It does not start at login.", "Run `syncd service install`.")
         elif advice := service.lingering_advice(manager):
             yield Finding("daemon", "warn", "The service does not linger.", advice)
+    yield from on_path()
+
+
+def on_path() -> Iterator[Finding]:
     if shutil.which("syncd") is None:
         fix = "Run `uv tool install .` in the checkout, or link scripts/syncd into a folder on PATH."
         yield Finding("daemon", "warn", "`syncd` is not on PATH, so agents cannot run it.", fix)

@@ -9,6 +9,8 @@ from syncd.queries.connections import KEY, path_of, wanted
 if TYPE_CHECKING:
     from syncd.engine.core import Engine
 
+OFFERED = "connections.offered"
+
 
 def connect(engine: "Engine", agent: Agent) -> dict[str, Any]:
     """Safe to repeat. It also mends a registration whose command has moved."""
@@ -33,6 +35,8 @@ def disconnect(engine: "Engine", name: str) -> list[str]:
 
 
 def disconnect_all(engine: "Engine") -> list[str]:
+    """It also forgets who was asked, so that the next `up` offers to connect them again."""
+    engine.db.put(OFFERED, [])
     return [problem for name in reversed(engine.db.get(KEY, {})) for problem in disconnect(engine, name)]
 
 

@@ -12,8 +12,6 @@ from syncd.errors import NotFoundError
 from syncd.queries.agents import active
 from syncd.queries.connections import connected
 
-_OFFERED = "connections.offered"
-
 
 def connect(engine: Engine, call: Call, *, name: str | None = None) -> list[dict[str, Any]]:
     if name is None:
@@ -37,11 +35,11 @@ def disconnect(engine: Engine, call: Call, *, name: str | None = None) -> dict[s
 
 def offer(engine: Engine, call: Call, *, asking: bool) -> dict[str, str]:
     """The title of each agent that is not connected, and that nobody has been asked about."""
-    offered = engine.db.get(_OFFERED, [])
+    offered = engine.db.get(connections.OFFERED, [])
     settled = {*offered, *connected(engine.db)}
     waiting = {agent.name: agent.title for agent in _enabled(engine) if agent.name not in settled}
     if asking:
-        engine.db.put(_OFFERED, [*offered, *waiting])
+        engine.db.put(connections.OFFERED, [*offered, *waiting])
     return waiting
 
 

@@ -191,6 +191,10 @@ def up(app: App, foreground: bool, dry_run: bool, **flags: Any) -> None:
         app.emit(result, _render)
         offer(app)
         if first and not app.json:
+            from syncd.cli.checkup.machine import on_path
+
+            for finding in on_path():
+                print(f"{finding.message} {finding.fix}")
             print("\nTo add a machine, run `syncd invite` here, then `syncd join CODE` there.")
 
 
