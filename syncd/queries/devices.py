@@ -18,9 +18,13 @@ def folded(name: str) -> str:
 
 
 def _name(db: Database, space: bytes, member: MemberRow) -> str:
-    """A paper key writes nothing, so it never tells a team its name."""
+    """One's own device tells a team its name only once it has heard of the team, and a paper key never."""
     name = names.name(db, space, member.device)
-    return "paper-key" if member.holder == "paper" and member.device.hex().startswith(name) else name
+    if not member.device.hex().startswith(name):
+        return name
+    return (
+        "paper-key" if member.holder == "paper" else names.name(db, names.personal_space(db), member.device)
+    )
 
 
 def describe(db: Database, space: bytes, member: MemberRow, now_ms: int) -> dict[str, Any]:

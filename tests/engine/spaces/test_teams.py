@@ -118,6 +118,13 @@ def test_ones_own_device_can_be_taken_out_alone_and_stays_out(everyone):
     assert (set(members(boss)), texts(desktop), warnings(desktop)) == ({"boss", "laptop"}, [], "")
 
 
+def test_ones_own_device_goes_by_its_name_before_it_has_heard_of_the_team(everyone):
+    _, laptop, _ = everyone
+    laptop.do("teams.create", name="new", this_device_only=False)
+    removed = laptop.do("teams.remove", team="new", name="desktop")["removed"]
+    assert [member["name"] for member in removed] == ["desktop"]
+
+
 def test_leaving_takes_every_device_out_and_a_new_invitation_brings_them_back(everyone):
     boss, laptop, desktop = everyone
     laptop.do("teams.leave", team="acme")
