@@ -71,7 +71,7 @@ def test_a_closed_or_full_stream_is_no_bug(machines, streams, code, said):
 
 @pytest.mark.parametrize(
     "line",
-    ["import", "blame", "restore", "erase", "track", "project add", "export -o", "check --from"],
+    ["import", "blame", "restore", "erase", "log", "track", "project add", "export -o", "check --from"],
 )
 def test_paths_are_left_for_the_shell_to_complete(line):
     found = ShellComplete(main.syncd, {}, "syncd", "_SYNCD_COMPLETE").get_completions(line.split(), "no")

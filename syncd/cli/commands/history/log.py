@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from syncd import times
-from syncd.cli.app import App, reports
+from syncd.cli.app import PATH, App, reports
 from syncd.cli.terminal import clean, columns, one_line, pager, paint
 from syncd.engine.history.titles import Titles
 from syncd.queries import log as queries
@@ -59,7 +59,7 @@ def _with_patches(app: App, entries: Iterable[Entry]) -> Iterator[Entry]:
 
 
 @click.command()
-@click.argument("target", metavar="[ID or FILE]", required=False)
+@click.argument("target", metavar="[ID or FILE]", type=PATH, required=False)
 @click.option("-n", "--limit", type=click.IntRange(0), metavar="N", help="Show only the newest N.")
 @click.option("-p", "--patch", is_flag=True, help="Show what each event changed.")
 @click.option("--device", metavar="D", help="Only what this device wrote.")
