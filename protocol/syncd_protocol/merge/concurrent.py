@@ -61,7 +61,7 @@ def _less_stamps(value: Value) -> Hashable:
 
 
 def _has_value(writes: dict[Ref, Value]) -> bool:
-    return any(value is not None for value in writes.values())
+    return not {None}.issuperset(writes.values())
 
 
 def _settle(cell: Cell, ancestry: Ancestry, meaning: Meaning) -> Slot:
@@ -101,6 +101,8 @@ def _overtaken(cell: Cell, written: dict[Ref, Value], ancestry: Ancestry, meanin
     replacers: defaultdict[Hashable, list[bytes]] = defaultdict(list)
     for value, events in cell.removed.values():
         replacers[meaning(value)] += events
+    if {"", *replacers}.isdisjoint(map(meaning, written.values())):
+        return []
     for ref, value in written.items():
         # Whoever wrote it again has not gone on from it.
         replacers[meaning(value)] = [

@@ -109,9 +109,11 @@ def _without_parting_blanks(match: Match, left: Sequence[str], right: Sequence[s
 def _whole_code_blocks(pairs: Pairs, left: Sequence[str], right: Sequence[str]) -> Pairs:
     """Drop the pairs inside any code block, unless both its fences and some of its code are shared."""
     for side, lines in ((0, left), (1, right), (0, left)):
+        if not (blocks := list(_code_blocks(lines))):
+            continue
         matched = {pair[side] for pair in pairs}
         torn: set[int] = set()
-        for block in _code_blocks(lines):
+        for block in blocks:
             code = block[1:-1]
             if block[0] not in matched or block[-1] not in matched or (code and matched.isdisjoint(code)):
                 torn.update(block)

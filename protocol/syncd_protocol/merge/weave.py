@@ -5,7 +5,8 @@ concurrent writes are ever joined: a line that someone repeated on purpose stays
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 from itertools import groupby
 
 from . import front
@@ -30,7 +31,7 @@ def weave(anchor: Cell, ancestry: Ancestry, *, whole_files: bool) -> None:
         cells = [cell for run in reversed(series[number]) for cell in unfold(run.cells)]
         for cell in cells:
             cell.runs = []
-        texts = {text for cell in cells for text in (cell.text(), _first_text(cell))}
+        texts = {*map(Cell.text, cells), *map(_first_text, cells)}
         if woven_texts.isdisjoint(texts):
             woven += cells
         else:
@@ -60,11 +61,11 @@ def _series(runs: Sequence[Run], ancestry: Ancestry) -> tuple[list[list[Run]], l
 
 def _twins(left: list[Cell], right: list[Cell], event: bytes, ancestry: Ancestry, whole_files: bool) -> Pairs:
     """Compare the two sides as they were written apart, leaving out what was added in view of the other."""
-    ours = [n for n, cell in enumerate(left) if _apart(cell, event, ancestry)]
+    ours = _all_apart(left, event, ancestry)
     if not ours:
         return []
     rival = event_of(left[ours[0]].births[0][0])
-    theirs = [n for n, cell in enumerate(right) if _apart(cell, rival, ancestry)]
+    theirs = _all_apart(right, rival, ancestry)
     our_now, their_now = {left[n].text() for n in ours}, {right[n].text() for n in theirs}
     our_texts = _comparable(left, ours, our_now, their_now, right)
     their_texts = _comparable(right, theirs, their_now, our_now, left)
@@ -76,7 +77,26 @@ def _twins(left: list[Cell], right: list[Cell], event: bytes, ancestry: Ancestry
         pairs = shared_by_runs(
             *texts, [left[n].births[0][1] for n in ours], [right[n].births[0][1] for n in theirs]
         )
-    return [(ours[i], theirs[j]) for i, j in pairs if _may_join(left[ours[i]], right[theirs[j]], ancestry)]
+    pairs = [(ours[i], theirs[j]) for i, j in pairs]
+    if _is_one_untouched_save(left) and _is_one_untouched_save(right):
+        return pairs
+    return [(i, j) for i, j in pairs if _may_join(left[i], right[j], ancestry)]
+
+
+def _is_one_untouched_save(cells: list[Cell]) -> bool:
+    """Two such sides were written apart as wholes, and nobody has told any of their lines apart."""
+    first = cells[0].births[0][1]
+    return all(len(cell.births) == 1 and cell.births[0][1] == first and not cell.removed for cell in cells)
+
+
+def _all_apart(cells: list[Cell], event: bytes, ancestry: Ancestry) -> list[int]:
+    """The numbers of the cells that were written apart from the event. An insertion is asked about once."""
+    insertion_apart = cache(lambda first: ancestry.concurrent(event_of(first), event))
+    return [
+        number
+        for number, cell in enumerate(cells)
+        if (insertion_apart(cell.births[0][1]) if len(cell.births) == 1 else _apart(cell, event, ancestry))
+    ]
 
 
 def _apart(cell: Cell, event: bytes, ancestry: Ancestry) -> bool:
@@ -90,13 +110,14 @@ def _comparable(
 
     A deleted line takes part only if the other side wrote it too and this side has not written it again.
     """
-    written = {_first_text(cell) for cell in rivals}
+    written = cache(lambda: set(map(_first_text, rivals)))
     texts = {}
     for number in numbers:
-        now, first = cells[number].text(), _first_text(cells[number])
-        if now is not None:
-            texts[number] = now if now in others else first
-        elif first in written and (first not in own or not says_something(first)):
+        if (now := cells[number].text()) is not None:
+            texts[number] = now if now in others else _first_text(cells[number])
+            continue
+        first = _first_text(cells[number])
+        if first in written() and (first not in own or not says_something(first)):
             texts[number] = first
     return texts
 
@@ -144,7 +165,9 @@ def join_echoes(items: Sequence[Cell | Slot], ancestry: Ancestry) -> list[Cell |
     """
 
     def is_new(item: Cell | Slot) -> bool:
-        return isinstance(item, Cell) and all(event_of(ref) in ancestry for ref in item.live)
+        if not isinstance(item, Cell):
+            return False
+        return bool(item.births) or all(event_of(ref) in ancestry for ref in item.live)
 
     joined: list[Cell | Slot] = []
     living = (item for item in items if not isinstance(item, Cell) or item.text() is not None)
@@ -158,7 +181,7 @@ def join_echoes(items: Sequence[Cell | Slot], ancestry: Ancestry) -> list[Cell |
 def _without_echoes(cells: list[Cell], ancestry: Ancestry) -> list[Cell]:
     passages: list[list[Cell]] = []
     for cell in cells:
-        if not passages or all(_concurrency(passages[-1][-1], cell, ancestry)):
+        if not passages or _are_concurrent(passages[-1][-1], cell, ancestry):
             passages.append([])
         passages[-1].append(cell)
     done: list[Cell] = []
@@ -176,17 +199,18 @@ def _without_echoes(cells: list[Cell], ancestry: Ancestry) -> list[Cell]:
 def _echoes(one: Cell, other: Cell, ancestry: Ancestry) -> bool:
     # Two old lines that were each reworded, and happen to be equal now, are still two lines.
     moved = any(cell.births or None in cell.live.values() for cell in (one, other))
-    return moved and all(_concurrency(one, other, ancestry))
+    return moved and _are_concurrent(one, other, ancestry)
 
 
-def _concurrency(one: Cell, other: Cell, ancestry: Ancestry) -> Iterator[bool]:
-    """For each pair of texts in the two cells, whether they were written apart."""
-    return (
-        ancestry.concurrent(event_of(ref), event_of(other_ref))
-        for ref, text in one.live.items()
-        for other_ref, other_text in other.live.items()
-        if text is not None and other_text is not None
-    )
+def _are_concurrent(one: Cell, other: Cell, ancestry: Ancestry) -> bool:
+    """Whether each text of one cell was written apart from each of the other."""
+    for ref, text in one.live.items():
+        for other_ref, other_text in other.live.items():
+            if text is None or other_text is None:
+                continue
+            if not ancestry.concurrent(event_of(ref), event_of(other_ref)):
+                return False
+    return True
 
 
 def join_keys(items: Sequence[Cell | Slot], ancestry: Ancestry) -> list[Cell | Slot]:
