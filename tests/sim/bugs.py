@@ -7,6 +7,7 @@ from functools import partial
 from unittest.mock import patch
 
 from syncd.engine import core
+from syncd.engine.memories.core import Memories
 from syncd.engine.mirrors import capture, content, writer
 from syncd.engine.records import erasure, folding
 from syncd.files import swap
@@ -92,6 +93,11 @@ BUGS = {
     "the relay sees no plaintext": {
         "the cipher is switched off": partial(patch.object, crypto, "ChaCha20Poly1305", _NoCipher),
     },
+    "a team gets only its own": {
+        "a memory goes to the space that was joined last": _edit(
+            Memories.space, "ledger.personal", "ledger.spaces()[-1]"
+        ),
+    },
     "it falls silent": {
         "a sender never finds the end of its log": _edit(
             sender.Sender._walk, "self._more |= len(rows) == limits.BATCH_EVENTS", "self._more = True"
@@ -108,4 +114,5 @@ NEEDS = {
     "a removed device's edits are dropped unseen": "removal",
     "events are stored and folded in two commits": "crash",
     "author and number identify an event": "clone",
+    "a memory goes to the space that was joined last": "team",
 }
