@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from ..errors import MalformedError
 from .model import Heads, Node
@@ -100,6 +100,9 @@ class Ancestry:
     def __contains__(self, event: bytes) -> bool:
         return event in self._places
 
+    def chain_of(self, event: bytes) -> int:
+        return self._places[event][0]
+
     def saw(self, later: bytes, earlier: bytes) -> bool:
         """Whether `earlier` is `later` or one of its ancestors."""
         if earlier not in self._places:
@@ -124,3 +127,23 @@ class Ancestry:
             )
             chains[self._places[event][0]].append(number)
         return answers
+
+
+class Chains:
+    """Some of an ancestry's events (parents first), searched without reading them all."""
+
+    def __init__(self, ancestry: Ancestry, events: Iterable[bytes]) -> None:
+        self._saw = ancestry.saw
+        self._chains: defaultdict[int, list[bytes]] = defaultdict(list)
+        for event in events:
+            self._chains[ancestry.chain_of(event)].append(event)
+
+    def last(self, *, before: bytes | None = None, without: Collection[bytes] = ()) -> list[bytes]:
+        """The last on each chain that `before` saw, and that saw none of `without`."""
+
+        def is_too_late(event: bytes) -> bool:
+            is_unseen = before is not None and not self._saw(before, event)
+            return is_unseen or any(self._saw(event, other) for other in without)
+
+        counts = ((chain, bisect_right(chain, False, key=is_too_late)) for chain in self._chains.values())
+        return [chain[count - 1] for chain, count in counts if count]

@@ -4,11 +4,10 @@ A deletion only hides a file's lines. They are removed by the event that makes t
 whose author never saw them. So neither may take a line from someone who still had it in front of them.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 
 from .draft import Cell, Draft
-from .graph import Ancestry
+from .graph import Ancestry, Chains
 from .model import DELETED, STAMPS, Assign, Node, event_of, make_ref
 
 # An edit keeps a file from a concurrent deletion as if it had unset the flag, under an index no write has.
@@ -18,22 +17,16 @@ _RESCUE_INDEX = 0xFFFFFFFF
 def rescue(draft: Draft, nodes: Sequence[Node], ancestry: Ancestry) -> None:
     """`draft` has played `nodes`."""
     if flag := draft.fields.get(DELETED):
-        _drop_outdated(flag, ancestry)
-        hidden = _Hidden(flag, nodes, ancestry)
-        _from_deletion(flag, nodes, ancestry)
-        _from_remakes(draft, flag, hidden)
+        _from_remakes(draft, _Remakes(flag, nodes, ancestry))
+        _from_deletions(flag, nodes, ancestry)
 
 
-def _drop_outdated(flag: Cell, ancestry: Ancestry) -> None:
-    """A version keeps no lone nil write, so a later deletion cannot name the remake's that it follows."""
+def _from_deletions(flag: Cell, nodes: Sequence[Node], ancestry: Ancestry) -> None:
     deletions = [event_of(ref) for ref, value in flag.live.items() if value is True]
+    # A version keeps no lone nil write, so a later deletion cannot name the remake's that it follows.
     for ref in [ref for ref, value in flag.live.items() if value is None and event_of(ref) in ancestry]:
         if any(ancestry.saw(deletion, event_of(ref)) for deletion in deletions):
             del flag.live[ref]
-
-
-def _from_deletion(flag: Cell, nodes: Sequence[Node], ancestry: Ancestry) -> None:
-    deletions = [event_of(ref) for ref, value in flag.live.items() if value is True]
     for node in reversed(nodes):
         if (
             _edits(node)
@@ -44,90 +37,69 @@ def _from_deletion(flag: Cell, nodes: Sequence[Node], ancestry: Ancestry) -> Non
             return
 
 
-def _from_remakes(draft: Draft, flag: Cell, hidden: "_Hidden") -> None:
-    if not any(hidden.keepers.values()):
-        return
+def _from_remakes(draft: Draft, remakes: "_Remakes") -> None:
     fields = [cell for name, cell in draft.fields.items() if name != DELETED and name not in STAMPS]
-    overruled: set[bytes] = set()
     for cell in (*draft.cells(), *fields):
         for ref, (value, removers) in sorted(cell.removed.items()):
-            if value is not None and hidden.is_kept(event_of(ref), frozenset(removers)):
+            if value is not None and remakes.are_void(frozenset(removers), event_of(ref)):
                 cell.restore(ref)
-                overruled.update(removers)
-    for ref, (_, removers) in sorted(flag.removed.items()):
-        if hidden.is_disputed(event_of(ref), removers, overruled):
-            flag.restore(ref)
 
 
-class _Hidden:
-    """Which of the remakes' removals stand."""
+class _Remakes:
+    """Which of their removals stand. The terms are those of the specification."""
 
     def __init__(self, flag: Cell, nodes: Sequence[Node], ancestry: Ancestry) -> None:
-        self._ancestry = ancestry
-        self._is_shown = None in flag.live.values()
-        self._answers: dict[tuple[bytes, frozenset[bytes]], bool] = {}
-        remakes = {node.id for node in nodes if _remakes(node, flag)}
-        users = [node.id for node in nodes if node.id in remakes or _edits(node)] if remakes else []
         writes = {**flag.live, **{ref: value for ref, (value, _) in flag.removed.items()}}
-        deletions = [event_of(ref) for ref, value in writes.items() if value is True]
-        self._remakes = remakes
-        self.keepers = {remake: _keepers(remake, users, deletions, ancestry) for remake in remakes}
+        deletions = {event_of(ref) for ref, value in writes.items() if value is True}
+        self._saw = ancestry.saw
+        self._remakes = {node.id for node in nodes if _is_remake(node, flag)}
+        self._users = Chains(ancestry, (n.id for n in nodes if n.id in self._remakes or _edits(n)))
+        self._deletions = Chains(ancestry, (node.id for node in nodes if node.id in deletions))
+        self._answers: dict[tuple[frozenset[bytes], bytes], bool] = {}
 
-    def is_kept(self, writer: bytes, removers: frozenset[bytes]) -> bool:
+    def are_void(self, removers: frozenset[bytes], writer: bytes) -> bool:
         """Whether only remakes removed a write, and each while someone else still had it."""
-        key = (writer if writer in self._ancestry else b"", removers)
-        if key not in self._answers:
+        if not removers <= self._remakes:
+            return False
+        if (removers, writer) not in self._answers:
             standing = set(removers)
-            while void := {each for each in standing if self._is_void(each, writer, removers, standing)}:
+            while void := {
+                remake
+                for remake in standing
+                if any(
+                    keeper not in removers and self._saw(keeper, writer)
+                    for keeper in self._last_keepers(remake, standing)
+                )
+            }:
                 standing -= void
-            self._answers[key] = not standing
-        return self._answers[key]
+            self._answers[removers, writer] = not standing
+        return self._answers[removers, writer]
 
-    def _is_void(
-        self, remover: bytes, writer: bytes, removers: frozenset[bytes], standing: set[bytes]
-    ) -> bool:
-        saw = self._ancestry.saw
-        return any(
-            keeper not in removers and saw(keeper, writer) and not any(saw(keeper, each) for each in standing)
-            for keeper in self.keepers.get(remover, ())
-        )
+    def _last_keepers(self, remake: bytes, unseen: set[bytes]) -> Iterator[bytes]:
+        """Those that saw none of `unseen`, less some that another of them saw."""
+        saw = self._saw
+        for survivor, ends in self._survivors(remake):
+            for user in self._users.last(before=survivor, without=unseen):
+                if not any(saw(event, user) for event in (remake, *ends)):
+                    yield user
 
-    def is_disputed(self, deletion: bytes, removers: Sequence[bytes], overruled: set[bytes]) -> bool:
-        """Whether lines came back for someone who had not heard of a deletion that nobody has settled."""
-        return (
-            self._is_shown
-            and self._remakes.issuperset(removers)
-            and any(
-                not self._ancestry.saw(keeper, deletion)
-                for remake in overruled.intersection(removers)
-                for keeper in self.keepers[remake]
-            )
-        )
+    def _survivors(self, remake: bytes) -> Iterator[tuple[bytes, list[bytes]]]:
+        """The last users that no end saw, with and without each end. Each has the last ends that it saw."""
+        ends, queue = self._ends(remake), self._users.last()
+        queued = set(queue)
+        for user in queue:
+            if not any(self._saw(end, user) for end in ends):
+                yield user, (seen := self._ends(remake, before=user))
+                earlier = (each for end in seen for each in self._users.last(before=user, without=[end]))
+                queue += (new := set(earlier) - queued)
+                queued |= new
 
-
-def _keepers(
-    remake: bytes, users: Sequence[bytes], deletions: Sequence[bytes], ancestry: Ancestry
-) -> list[bytes]:
-    """The events that used the file apart from a remake, less those whose file was then deleted for good."""
-    ends = [deletion for deletion in deletions if ancestry.concurrent(deletion, remake)]
-
-    @cache
-    def last_users_apart_from(ended_by: tuple[bytes, ...]) -> list[bytes]:
-        last: list[bytes] = []
-        for user in reversed(users):
-            is_apart = all(ancestry.concurrent(user, end) for end in ended_by)
-            if is_apart and not any(ancestry.saw(later, user) for later in last):
-                last.append(user)
-        return last
-
-    def lives_on(user: bytes) -> bool:
-        ended_by = tuple(end for end in ends if ancestry.saw(end, user))
-        return any(ancestry.saw(later, user) for later in last_users_apart_from(ended_by))
-
-    return [user for user in users if ancestry.concurrent(user, remake) and lives_on(user)]
+    def _ends(self, remake: bytes, before: bytes | None = None) -> list[bytes]:
+        last = self._deletions.last(before=before, without=[remake])
+        return [deletion for deletion in last if not self._saw(remake, deletion)]
 
 
-def _remakes(node: Node, flag: Cell) -> bool:
+def _is_remake(node: Node, flag: Cell) -> bool:
     """Whether it unsets `deleted` on a file that was deleted. Settling a conflict names a nil write too."""
     return node.change is not None and any(
         isinstance(operation, Assign)

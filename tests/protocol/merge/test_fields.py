@@ -72,7 +72,7 @@ def test_a_file_made_again_survives_a_concurrent_deletion(history):
 
 def test_an_edit_keeps_its_whole_file_though_the_name_was_used_again(history):
     merged = history.apart("---|k: 1|---|a|b", [DELETE, "new"], "---|k: 1|---|a|b|c")
-    assert (shown(merged), kinds(merged)) == ("---|k: 1|---|new|a|b|c", [("deletion", "file")])
+    assert (shown(merged), kinds(merged)) == ("---|k: 1|---|new|a|b|c", [])
 
 
 def test_a_line_that_the_editor_removed_does_not_come_back_with_its_file(history):
@@ -106,7 +106,7 @@ def test_a_file_put_back_as_it_was_takes_a_concurrent_edit_without_a_question(hi
 def test_what_is_done_to_rescued_lines_holds_when_a_third_device_returns(history):
     start = history.create("a|b")
     merged = history.sync(history.save(start, DELETE, "new"), history.save(start, "a|b|c"))
-    tidied = history.save(history.commit(merged, merge.settle(merged)), "new|b|c")
+    tidied = history.save(merged, "new|b|c")
     final = history.sync(tidied, history.save(start, "a|b|z"))
     assert (sorted(merge.show(final).lines), kinds(final)) == (["b", "c", "new", "z"], [])
 

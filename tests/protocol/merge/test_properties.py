@@ -244,6 +244,22 @@ def test_a_merge_reads_only_the_concurrent_part():
     assert len(loaded) < 8
 
 
+def test_a_file_that_is_made_again_and_again_costs_no_more_each_time(monkeypatch):
+    def questions(cycles):
+        history, asked, saw = History(), itertools.count(), Ancestry.saw
+        start, delete = history.create("a"), Content(fields={"deleted": True})
+        ours, theirs = (
+            history.save(start, *(save for n in range(cycles) for save in (delete, f"{side}{n}")))
+            for side in "xy"
+        )
+        with monkeypatch.context() as patch:
+            patch.setattr(Ancestry, "saw", lambda *args: next(asked) >= 0 and saw(*args))
+            assert len(merge.show(history.sync(ours, theirs)).lines) == 2
+        return next(asked)
+
+    assert questions(200) < 20 * questions(20)
+
+
 def test_a_parent_that_another_parent_already_covers_changes_nothing():
     history = History()
     first = history.create("a")
