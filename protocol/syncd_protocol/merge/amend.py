@@ -46,15 +46,13 @@ def _close(conflict: Conflict, pick: int | None) -> Iterator[Operation]:
 def revert(before: Version, after: Version, current: Version) -> Change:
     """Undo the step from `before` to `after` in `current`. Whatever has been changed since stays as it is."""
     wanted, then, now = show(before), show(after), show(current)
-    if not before.heads:
-        if then == now:
-            return diff(current, Content(fields={DELETED: True}))
+    if then == now:
+        return diff(current, wanted if before.heads else Content(fields={DELETED: True}))
+    if then.deleted and not (now.deleted and set(after.fields[DELETED]) & set(current.fields[DELETED])):
+        return Change()  # That deletion has been taken back already.
+    if not before.heads or (wanted.deleted and not then.deleted):
         # Later work needs the fields that the record was made with.
         wanted = Content(fields=then.fields)
-    if then == now:
-        return diff(current, wanted)
-    if then.deleted and not now.deleted:
-        return Change()
     nodes = [Node(_LATER, after.heads, diff(after, now)), Node(_UNDO, after.heads, diff(after, wanted))]
     both = merge_concurrent(after, nodes, (_LATER, _UNDO))
     fields = {name: kept for name, slot in both.fields.items() if (kept := _prefer_later(slot))}

@@ -70,6 +70,27 @@ def test_undoing_keeps_later_work(history, before, after, current, undone):
     assert merge.show(history.commit(current, merge.revert(before, after, current))) == undone
 
 
+def test_undoing_a_file_that_was_made_again_does_not_show_the_deleted_one(history):
+    deleted = history.create("old|older", DELETE)
+    again = history.save(deleted, "new")
+    current = history.save(again, "new|later")
+    assert shown(history.commit(current, merge.revert(deleted, again, current))) == "later"
+
+
+def test_undoing_a_deletion_does_not_bring_back_a_later_file_of_that_name(history):
+    first = history.create("first")
+    deleted = history.save(first, DELETE)
+    assert not merge.revert(first, deleted, history.save(deleted, "second", DELETE))
+
+
+def test_undoing_one_of_two_deletions_brings_the_file_back_with_both_edits(history):
+    start = history.create("a")
+    ours = history.save(start, "a|b")
+    deleted = history.save(ours, DELETE)
+    current = history.sync(deleted, history.save(start, "z|a", DELETE))
+    assert merge.show(history.commit(current, merge.revert(ours, deleted, current))) == text("z|a|b")
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs", "united"),
     [
