@@ -5,7 +5,7 @@ or another device wrote the very same thing and then went on from there.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 
 from . import front
 from .draft import Cell, Draft
@@ -15,6 +15,7 @@ from .rescue import rescue
 from .weave import join_echoes, join_keys, weave
 
 Meaning = Callable[[Value], Hashable]
+Unseen = Container[tuple[Ref, bytes]]
 
 
 def merge_concurrent(base: Version, nodes: Sequence[Node], heads: Heads) -> Version:
@@ -30,18 +31,20 @@ def merge_concurrent(base: Version, nodes: Sequence[Node], heads: Heads) -> Vers
     entries = join_keys(draft.sequence(Start.FRONT), ancestry)
     lines = join_echoes(draft.sequence(Start.BODY), ancestry)
 
-    def settle_all(items: Sequence[Cell | Slot], meaning: Meaning) -> tuple[Slot, ...]:
-        slots = (_settle(item, ancestry, meaning) if isinstance(item, Cell) else item for item in items)
+    def settle_all(items: Sequence[Cell | Slot], meaning: Meaning, unseen: Unseen) -> tuple[Slot, ...]:
+        slots = (
+            _settle(item, ancestry, meaning, unseen) if isinstance(item, Cell) else item for item in items
+        )
         return tuple(filter(None, slots))
 
     def settle_field(name: str, cell: Cell) -> Slot:
         if name == DELETED:
             return tuple(sorted(cell.live.items())) if _has_value(cell.live) else ()
-        return _settle(cell, ancestry, _exactly)
+        return _settle(cell, ancestry, _exactly, draft.bystanders)
 
-    return Version(
-        heads, settle_all(entries, _less_stamps), settle_all(lines, _exactly), draft.all_fields(settle_field)
-    )
+    # A key or a field shows only its first value. The body shows them all.
+    keys, body = settle_all(entries, _less_stamps, draft.bystanders), settle_all(lines, _exactly, ())
+    return Version(heads, keys, body, draft.all_fields(settle_field))
 
 
 def _written_afresh(draft: Draft) -> bool:
@@ -64,7 +67,7 @@ def _has_value(writes: dict[Ref, Value]) -> bool:
     return not {None}.issuperset(writes.values())
 
 
-def _settle(cell: Cell, ancestry: Ancestry, meaning: Meaning) -> Slot:
+def _settle(cell: Cell, ancestry: Ancestry, meaning: Meaning, unseen: Unseen) -> Slot:
     """The slot that a cell leaves: equal values together, ordered by their lowest name, deletions last."""
     if not _has_value(cell.live):
         return ()
@@ -79,7 +82,7 @@ def _settle(cell: Cell, ancestry: Ancestry, meaning: Meaning) -> Slot:
     ]
     if deletions and all(_only_restamped(cell, value, meaning) for value in written.values()):
         return ()
-    overtaken = _overtaken(cell, written, ancestry, meaning)
+    overtaken = _overtaken(cell, written, ancestry, meaning, unseen)
     groups: defaultdict[Hashable, list[tuple[Ref, Value]]] = defaultdict(list)
     for ref, value in written.items():
         if ref not in overtaken:
@@ -96,11 +99,13 @@ def _only_restamped(cell: Cell, value: Value, meaning: Meaning) -> bool:
     return bool(earlier) and all(meaning(old) == meaning(value) and old != value for old in earlier)
 
 
-def _overtaken(cell: Cell, written: dict[Ref, Value], ancestry: Ancestry, meaning: Meaning) -> list[Ref]:
+def _overtaken(
+    cell: Cell, written: dict[Ref, Value], ancestry: Ancestry, meaning: Meaning, unseen: Unseen
+) -> list[Ref]:
     """Writes that mean nothing, or the same as one that another device has replaced. Never all of them."""
     replacers: defaultdict[Hashable, list[bytes]] = defaultdict(list)
-    for value, events in cell.removed.values():
-        replacers[meaning(value)] += events
+    for ref, (value, events) in cell.removed.items():
+        replacers[meaning(value)] += (event for event in events if (ref, event) not in unseen)
     if {"", *replacers}.isdisjoint(map(meaning, written.values())):
         return []
     for ref, value in written.items():

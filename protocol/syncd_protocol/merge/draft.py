@@ -26,6 +26,7 @@ from .model import (
     Version,
     event_of,
     make_ref,
+    same,
 )
 
 
@@ -77,6 +78,8 @@ class Draft:
         self.fields: dict[str, Cell] = {}
         # Every cell with an insertion after it, each before the cells that those insertions made.
         self.anchors: list[Cell] = []
+        # Writes that an event removed, with that event, which had another value before it and chose neither.
+        self.bystanders: set[tuple[Ref, bytes]] = set()
         self._saw = saw
         self._slots = base.front + base.body
         self._positions = {ref: n for n, slot in enumerate(self._slots) for ref, _ in slot}
@@ -177,6 +180,8 @@ class Draft:
         if not isinstance(operation, Offer):
             for target, cell in named:
                 cell.remove(target, event)
+            if len(named) > 1:
+                self._note_bystanders(event, operation, named)
         if isinstance(operation, Assign):
             cell = self.field(operation.name)
             cell.live[ref] = operation.value
@@ -189,6 +194,13 @@ class Draft:
         cell.live[ref] = operation.text
         self._cells[ref] = cell
         return cell
+
+    def _note_bystanders(
+        self, event: bytes, operation: Replace | Assign, named: list[tuple[Ref, Cell]]
+    ) -> None:
+        new = operation.value if isinstance(operation, Assign) else operation.text
+        if not any(same(new, cell.removed[ref][0]) for ref, cell in named):
+            self.bystanders.update((ref, event) for ref, _ in named[1:])
 
 
 def unfold(cells: Sequence[Cell]) -> Iterator[Cell]:

@@ -36,6 +36,17 @@ def test_each_pick_gives_one_side(history, saves):
         merge.settle(merged, 2)
 
 
+@pytest.mark.parametrize("form", ["---|k: {}|---".format, lambda n: text("", blob=b"%d" % n)])
+def test_a_hidden_side_that_is_picked_survives_an_edit_that_never_showed_it(history, form):
+    merged = history.apart(*map(form, range(3)))
+    edited = history.save(merged, form(3))
+    as_shown, picked = (history.commit(merged, merge.settle(merged, pick)) for pick in (0, 1))
+    [conflict] = merge.conflicts(history.sync(picked, edited))
+    assert merge.conflicts(merged)[0].sides[1].value in [side.value for side in conflict.sides]
+    assert merge.conflicts(history.sync(as_shown, edited)) == []
+    assert len(merge.conflicts(history.sync(as_shown, picked))) == 1
+
+
 def test_one_conflict_can_be_settled_alone(history):
     merged = history.apart("x|m|y", "x1|m|y1", "x2|m|y2")
     first, second = merge.conflicts(merged)
