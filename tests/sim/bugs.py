@@ -14,6 +14,7 @@ from syncd.files import swap
 from syncd.relay import intake
 from syncd.store.database import Database
 from syncd_protocol import crypto, record
+from syncd_protocol.merge import rescue
 from syncd_protocol.reconcile import holdings, sender
 
 
@@ -44,6 +45,11 @@ class _NoCipher:
         self.encrypt = lambda nonce, data, associated: data + bytes(crypto.TAG_BYTES)
         self.decrypt = lambda nonce, data, associated: data[: -crypto.TAG_BYTES]
 
+
+_RESTORE_ALL = """for cell in draft.cells():
+        if cell.text() is None:
+            cell.live.update((ref, value) for ref, (value, _) in cell.removed.items())
+    if flag := draft.fields.get(DELETED):"""
 
 # For each guarantee, the bugs that must be caught as breaking it.
 BUGS = {
@@ -96,6 +102,11 @@ BUGS = {
     "a team gets only its own": {
         "a memory goes to the space that was joined last": _edit(
             Memories.space, "ledger.personal", "ledger.spaces()[-1]"
+        ),
+    },
+    "removed stays removed": {
+        "a merge takes back every removal": _edit(
+            rescue.rescue, "if flag := draft.fields.get(DELETED):", _RESTORE_ALL
         ),
     },
     "it falls silent": {

@@ -3,8 +3,9 @@
 import re
 
 from syncd.engine.history import verifying
+from syncd.engine.records.record import parse_subject
 from syncd.queries import memories
-from syncd.store import inbox, records
+from syncd.store import inbox, records, totals
 from syncd.times import DAY, HOUR
 from syncd_protocol.merge import MARK
 from tests.sim.fleet import ROOT, TEAM
@@ -34,8 +35,12 @@ def check(sim):
     for machine in members:
         faults = verifying.faults(machine.engine.db, machine.engine.ledger, machine.engine.records)
         require(not faults, "replay equals live state", f"{machine.name}: {faults}")
-    all_agree(sim, members)
+    all_agree(sim, sim.space, members)
     for teammate in sim.teammates:
+        _, team = teammate.engine.ledger.spaces()
+        # A device that is being removed can put others out of the team before the team hears of it.
+        followers = [machine for machine in members if machine.is_in_team or not sim.removed_keys]
+        all_agree(sim, team, [*followers, teammate])
         team_gets_only_its_own(sim, teammate)
     nothing_is_invented(sim)
     nothing_is_lost(sim, look, members)
@@ -49,19 +54,19 @@ def _files(machine):
     return {path: lines_of(data) for path, data in machine.disk.files(FOLDER).items()}
 
 
-def _payloads(machine):
-    return dict(machine.engine.db.execute("SELECT id, payload FROM events"))
+def _payloads(machine, space):
+    return dict(machine.engine.db.execute("SELECT id, payload FROM events WHERE space = ?", (space,)))
 
 
-def _views(sim, machine):
-    db = machine.engine.db
+def _views(sim, machine, space):
+    db, is_personal = machine.engine.db, space == sim.space
     shared = (item for item in inbox.items(db) if item.handler in ("conflicts", "held"))
     return {
-        "events": _payloads(machine),
-        "digest": records.digest(db, sim.space),
-        "files": _files(machine),
-        "memories": {memory.id: memory.to_json() for memory in memories.everything(db)},
-        "review": {item.id: item.summary for item in shared},
+        "events": _payloads(machine, space),
+        "digest": records.digest(db, space),
+        "files": _files(machine) if is_personal else {},
+        "memories": {m.id: m.to_json() for m in memories.everything(db) if is_personal == (not m.team)},
+        "review": {item.id: item.summary for item in shared if parse_subject(item.subject)[0] == space},
     }
 
 
@@ -72,29 +77,20 @@ def _difference(one, other):
     return repr({key: (one.get(key, "absent"), other.get(key, "absent")) for key in keys})[:1500]
 
 
-def all_agree(sim, members):
-    expected = _views(sim, sim.founder)
+def all_agree(sim, space, members):
+    expected = _views(sim, sim.founder, space)
     for machine in members[1:]:
-        for what, found in _views(sim, machine).items():
+        for what, found in _views(sim, machine, space).items():
             if found != expected[what]:
                 raise Broken("all agree", f"{what} of {machine.name}: {_difference(expected[what], found)}")
-    if sim.relay and (held := sim.relay.payloads(sim.founder.engine.ledger.spaces())) != expected["events"]:
+    if sim.relay and (held := sim.relay.payloads(space)) != expected["events"]:
         raise Broken("all agree", f"events of the relay: {_difference(expected['events'], held)}")
 
 
 def team_gets_only_its_own(sim, teammate):
-    _, team = teammate.engine.ledger.spaces()
-
-    def view(machine):
-        db = machine.engine.db
-        events = dict(db.execute("SELECT id, payload FROM events WHERE space = ?", (team,)))
-        return events | {m.id: m.text for m in memories.everything(db) if m.team}
-
-    ours, theirs = view(sim.founder), view(teammate)
-    require(ours == theirs, "all agree", f"the team on {teammate.name}: {_difference(ours, theirs)}")
     leaked = (serials(teammate.storage.image) | on_disk(teammate)) - sim.promises.shared
     require(not leaked, "a team gets only its own", f"{teammate.name} has {sorted(leaked)}")
-    held = teammate.engine.db.value("SELECT count(*) FROM events WHERE space = ?", (sim.space,))
+    held = len(_payloads(teammate, sim.space))
     require(not held, "a team gets only its own", f"{teammate.name} has {held} personal events")
 
 
@@ -132,15 +128,16 @@ def erased_stays_erased(sim, look, members):
     """The text is in no byte of any member's database or disk.
 
     Only a device that still had the text when it heard of the erasure can mask its own edits. So what a
-    device that is now removed had copied into an edit is beyond an erasure's reach.
+    device that is now removed had copied into an edit that the eraser lacked is beyond an erasure's reach.
     """
     roster = look.ledger.roster(sim.space)
     events = _every_event(sim.founder) if sim.promises.erasures else []
-    out_of_reach = repr([e.payload for e in events if roster.members[e.author].out])
     for erasure in sim.promises.erasures:
+        unseen = (event for event in events if event.id not in erasure.seen)
+        out_of_reach = repr([event.payload for event in unseen if roster.members[event.author].out])
         entry = look.ledger.entry(erasure.event)
         if entry is None or entry.standing.name == "CUT":
-            is_excused = erasure.is_at_risk or sim.removed_keys
+            is_excused = erasure.is_at_risk or not roster.is_current(erasure.author, 0)
             require(is_excused, "erased stays erased", f"the erasure of {sorted(erasure.topics)} is gone")
             continue
         for machine in members:
@@ -170,7 +167,9 @@ def falls_silent(sim, members):
     """Months on, briefings age and old copies expire, but nothing is signed or sent. Then nothing stirs."""
 
     def talk():
-        return {machine.name: len(_payloads(machine)) for machine in members} | {"frames": sim.network.frames}
+        return {machine.name: totals.events(machine.engine.db) for machine in members} | {
+            "frames": sim.network.frames
+        }
 
     def writes():
         return talk() | {f"{m.name}'s writes": (m.disk.writes, m.storage.commits) for m in members}
@@ -188,9 +187,30 @@ def falls_silent(sim, members):
 def still_syncs(sim, members):
     """Nothing is left stuck: one more save, which also drops a line, shows everywhere exactly as saved."""
     machine, path = sim.random.choice(members), sim.random.choice(sim.user.files)
-    lines = [*_files(machine).get(path, [])[:-1], sim.promises.new_line(machine).text]
+    lines = [*_files(machine).get(path, [])[:-1], *(sim.promises.new_line(machine).text for _ in range(2))]
     sim.user.write(machine, path, lines)
     sim.settle()
     for other in members:
         found = _files(other).get(path)
         require(found == lines, "it still syncs", f"{other.name}'s {path} is {found}")
+    if len(members) > 1 and path.endswith(".md") and sim.random.random() < 0.3:
+        removed_stays_removed(sim, members, path, lines)
+
+
+def removed_stays_removed(sim, members, path, lines):
+    """One member removes a line and forgets a memory, while another, apart, adds a line."""
+    sim.clock.ms += HOUR
+    one, other = sim.random.sample(members, 2)
+    added = sim.promises.new_line(other).text
+    forgotten = sim.user.forget(one)
+    for machine, saved in ((one, [*lines[:-2], lines[-1]]), (other, [*lines, added])):
+        sim.user.write(machine, path, saved)
+        machine.finish()
+    sim.settle()
+    for machine in members:
+        found = _files(machine).get(path)
+        require(
+            found == [*lines[:-2], lines[-1], added], "removed stays removed", f"{machine.name} has {found}"
+        )
+        status = forgotten and memories.get(machine.engine.db, forgotten.id).status
+        require(status != "accepted", "removed stays removed", f"{machine.name} has not forgotten a memory")

@@ -182,7 +182,7 @@ class Faults:
         self._promises.risk(had - Look(machine).in_log - saved)
         self._note_copies(machine)
         for erasure in self._promises.erasures:
-            erasure.is_at_risk = True
+            erasure.is_at_risk |= erasure.machine is machine
         self._upsets += 1
         sim.fired("restore", f"{machine.name}, {'whole' if whole else 'state only'}")
 

@@ -82,5 +82,9 @@ class Look:
             return [written_by([events[side.event]]) for side in conflict.sides]
         return [serials(json.dumps(side)) for side in item.detail["sides"]]
 
-    def in_review(self, name=None):
-        return set().union(*(side for item in self.items(name) for side in self.sides(item)))
+    def in_review(self):
+        return set().union(*(side for item in self.items() for side in self.sides(item)))
+
+    def in_conflict(self, name):
+        conflicts = (item for item in self.items(name) if item.handler == "conflicts")
+        return set().union(*(side for item in conflicts for side in self.sides(item)))

@@ -25,8 +25,11 @@ class Line:
 @dataclass
 class Erasure:
     machine: object
+    author: bytes
     event: bytes
     topics: set
+    seen: set
+    """The record's events that the eraser could read."""
     is_at_risk: bool = False
 
 

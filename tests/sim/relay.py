@@ -63,7 +63,7 @@ class Relay(Process):
         self.stop()
         self.storage = Storage(_blank_image(), self.tick)
 
-    def payloads(self, spaces):
-        sql = "SELECT s.id, e.id, payload FROM relay_events e JOIN relay_spaces s ON s.number = e.space"
-        rows = self.hub.archive.db.connection.execute(sql)
-        return {event: payload for space, event, payload in rows if space in spaces}
+    def payloads(self, space):
+        number = "SELECT number FROM relay_spaces WHERE id = ?"
+        sql = f"SELECT id, payload FROM relay_events WHERE space = ({number})"
+        return dict(self.hub.archive.db.connection.execute(sql, (space,)))

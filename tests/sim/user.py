@@ -47,7 +47,9 @@ class User:
         self._promises.release(self._picked.pop((machine, path), set()) - after, "picked, then saved over")
         if not path.endswith(".md") or "---" in (lines or ()) or path == "profile.md":
             # Where only one side of a conflict can show, an edit settles it.
-            self._promises.release(Look(machine).in_review(("file", ROOT, path)) - after - before, "settled")
+            self._promises.release(
+                Look(machine).in_conflict(("file", ROOT, path)) - after - before, "settled"
+            )
         flush = "power cut" not in self._sim.faults or not self._sim.is_faulty or random.random() < 0.6
         for line in self._promises.among(after - before):
             line.is_flushed = flush
@@ -99,7 +101,7 @@ class User:
             moved = serials(machine.disk.user_read(f"{FOLDER}/{source}"))
             self._promises.copied |= self._promises.topics(moved)
             self._promises.release(self.emptied.pop((machine, source), ()), "renamed once emptied")
-            self._promises.release(Look(machine).in_review(("file", ROOT, source)) - moved, "settled")
+            self._promises.release(Look(machine).in_conflict(("file", ROOT, source)) - moved, "settled")
             machine.disk.user_rename(f"{FOLDER}/{source}", f"{FOLDER}/{target}")
             self.files += [target] * (target not in self.files)
 
@@ -156,6 +158,7 @@ class User:
             self._promises.release(serials(memory.text), "forgotten")
             with self.command(machine, f"forgets {memory.short_id}"):
                 machine.perform("memories.forget", memory=memory.id)
+        return memory
 
     def _memory(self, machine, team=None):
         found = memories.everything(machine.engine.db)
@@ -182,7 +185,7 @@ class User:
         if record.name[0] == "memory" and not before.heads:
             self._promises.release(shown_in(record.version), "forgotten")
         if record.name[0] == "file":
-            self._promises.release(look.in_review(record.name) - shown_in(record.version), "settled")
+            self._promises.release(look.in_conflict(record.name) - shown_in(record.version), "settled")
         with self.command(machine, f"undoes {change.action} {change.id.hex()[:8]} of {record.name[-1]}"):
             try:
                 machine.perform("history.undo", event=change.id.hex())
@@ -202,9 +205,12 @@ class User:
             return
         topics = self._promises.topics(lines)
         match = None if whole else self._random.choice(sorted(topics))
+        unreadable = set(descendants(events, [event.id for event in events if event.pending]))
         if whole:
-            unreadable = descendants(events, [event.id for event in events if event.pending])
-            self._promises.release(self._promises.lines if unreadable else lines, "erased")
+            elsewhere = (
+                (e for each in self._sim.machines for e in Look(each).events(name)) if unreadable else ()
+            )
+            self._promises.release(lines | written_by(e for e in elsewhere if e.id in unreadable), "erased")
         target = name[1] if name[0] == "memory" else f"{ROOT}/{name[2]}"
         with self.command(machine, f"erases {match or 'all'} of {target}"):
             try:
@@ -212,7 +218,9 @@ class User:
             except NotFoundError:
                 return
             event = [event.id for event in Look(machine).events(name) if event.erasure][-1]
-            self._promises.erasures.append(Erasure(machine, event, {match} if match else topics))
+            seen = {event.id for event in events} - unreadable
+            erasure = Erasure(machine, machine.keys.device, event, {match} if match else topics, seen)
+            self._promises.erasures.append(erasure)
             self._sim.fired("whole erasure" if whole else "erasure of a match")
 
     def review(self, machine):
@@ -232,7 +240,7 @@ class User:
             dropped = set()
             if args["pick"] == 2 and item.detail["sides"][0]["text"] == "(kept)":
                 # Choosing to delete a file, like deleting it by hand, takes its other conflicts along.
-                dropped = shown | look.in_review(name)
+                dropped = shown | look.in_conflict(name)
             self._picked[machine, name[-1]] = kept - shown
             self._promises.release(dropped.union(*sides) - kept, "not picked")
         with self.command(machine, f"{verdict}s {item.summary} {args}"):
