@@ -84,6 +84,27 @@ def test_a_memory_is_not_written_anew_while_its_erasure_is_on_its_way(engines):
         b.edit(fact, text="Ask for Rumpelstiltskin\nat the desk")
 
 
+@pytest.mark.parametrize("saved", [None, "Ask for Rumpelstiltskin\nand more\n"])
+def test_an_erased_file_is_not_signed_anew_while_part_of_its_erasure_is_on_its_way(engines, saved):
+    a, b = engines.paired()
+    a.save("n.md", "first\n")
+    b.file("n.md")
+    exchange(a, b)
+    a.do("erasing.erase", target="notes/n.md")
+    b.save("n.md", "first\nAsk for Rumpelstiltskin\n")
+    send(b, a)
+    a.do("erasing.erase", target="notes/n.md")
+    first, second = a.ledger.log.parcels(
+        [row[0] for row in a.db.execute("SELECT id FROM events WHERE type = 5 ORDER BY seqno")]
+    )
+    b.receive(a.ledger.personal, [Parcel(first.event), second])
+    before = b.events
+    b.save("n.md", saved) if saved else b.look()
+    assert b.events == before
+    exchange(a, b)
+    assert a.file("n.md").exists() is False and b.file("n.md").exists() is bool(saved)
+
+
 def test_a_displaced_save_that_cannot_be_synced_is_listed_for_review():
     a, b = shared({"n.md": "one\n"})
     a.save("n.md", "one\narrived\n")

@@ -97,6 +97,8 @@ class Batch:
         record = visit.record or self._context.records.get(self._context.space, place.record_name(visit.path))
         # A record none of whose events has effect takes its file away, unless they are merely pending.
         visit.record = record if record and (record.version.heads or (base and not record.pending)) else None
+        if record and not visit.record and base and base.digest == visit.copy.digest:
+            return  # Its events may just have been erased. Signing it as a new file would bring them back.
         self._decide(visit, stat)
 
     def _read(self, visit: Visit) -> None:

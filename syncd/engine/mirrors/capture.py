@@ -209,7 +209,7 @@ def _check_new_text(context: Context, visit: Visit, before: Content) -> None:
         return
     lines, known = content.legible(visit.copy.content), set(content.legible(before))
     new = [line for line in lines if line not in known] if known else lines
-    marks = store.erased(context.db, visit.place.root.name, visit.path) if visit.record else []
+    marks = store.erased(context.db, visit.place.root.name, visit.path) if visit.record or visit.base else []
     if marks and erased.restores(new, marks):
         reason, what = Reason.ERASED, "brings back text that was erased"
     elif findings := secrets.scan("\n".join(new)):
