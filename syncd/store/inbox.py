@@ -89,3 +89,9 @@ def count(db: Database) -> int:
 def count_local(db: Database) -> int:
     """The items that only this device has. The others follow from the log, so any device can settle them."""
     return int(db.value(f"SELECT count(*) FROM inbox WHERE handler NOT IN {_FROM_THE_LOG}"))
+
+
+def contested(db: Database) -> frozenset[str]:
+    """The ids of the memories that have a rival, until a person picks one or keeps them all."""
+    query = "SELECT value FROM inbox, json_each(detail, '$.memories') WHERE handler = 'rivals'"
+    return frozenset(row[0] for row in db.execute(query))

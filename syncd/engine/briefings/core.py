@@ -145,7 +145,8 @@ class Briefings(Worker):
         if self._changed("projects", engine.projects.generation):
             self._follow_checkouts()
         waiting = inbox.count(db)
-        is_news = self._changed("memories", (memories.last_stamp(db), notes.stamp(db), waiting))
+        contested = inbox.contested(db) if waiting else None
+        is_news = self._changed("memories", (memories.last_stamp(db), notes.stamp(db), waiting, contested))
         if is_news or self._composer is None or now >= self._stale_ms:
             self._composer = self._composer or Composer(Candidates(db, now), self._host, waiting)
             self._composer.refresh(now, waiting)

@@ -16,6 +16,7 @@ from syncd.memory.viewer import Viewer, applies, resolve_keys
 from syncd.queries import notes
 from syncd.queries.memories import from_json
 from syncd.store import candidates as stored
+from syncd.store import inbox
 from syncd.store.candidates import Group, Shelf
 from syncd.store.database import Database
 
@@ -36,6 +37,7 @@ class Candidates:
         self._rivals: dict[tuple[str, ...], list[int]] = {}
         self._notes: dict[tuple[Repos, str | None], tuple[list[notes.Note], int]] = {}
         self._notes_stamp = notes.stamp(db)
+        self.contested = inbox.contested(db)
         # A stamp names one state of one memory, so this never goes stale.
         self.memory = lru_cache(_KEPT)(lambda stamp: from_json(stored.fields(db, stamp)))
 
@@ -43,6 +45,7 @@ class Candidates:
         self.now_ms = now_ms
         self._groups.clear()
         self._rivals.clear()
+        self.contested = inbox.contested(self._db)
         if (stamp := notes.stamp(self._db)) != self._notes_stamp:
             self._notes_stamp = stamp
             self._notes.clear()

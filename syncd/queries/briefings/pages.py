@@ -5,6 +5,7 @@ The engine writes these, `brief` prints them, and the hook says what the files o
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -93,7 +94,7 @@ class Composer:
         found, user = self.candidates, slot.has_user_memories
         notes = [([note.stamp for note in newest], count) for newest, count in self._notes(slot, viewer)]
         groups = found.groups(viewer, user=user, repo=bool(slot.root))
-        return groups, notes, found.rivals(viewer), user and self.waiting
+        return groups, notes, found.rivals(viewer), found.contested, user and self.waiting
 
     def sheets(self, slot: Slot, viewer: Viewer, told: Collection[str] = ()) -> list[Sheet]:
         """The main file first. A repository with nothing to say has none. `told` are short ids."""
@@ -146,16 +147,19 @@ class Composer:
     def _entries(self, slot: Slot, viewer: Viewer, groups: Sequence[Group]) -> Iterator[Entry | None]:
         outranked = self.candidates.outranked(viewer)
         for stamp in self.candidates.ranked(groups):
-            entry = self._entry(stamp, slot.root)
-            is_said = slot.says(entry) or slot.said.carries(self.candidates.memory(stamp))
+            memory = self.candidates.memory(stamp)
+            entry = self._entry(stamp, slot.root, memory.id in self.candidates.contested)
+            is_said = slot.says(entry) or slot.said.carries(memory)
             yield None if is_said or stamp in outranked else entry
 
     def _notes(self, slot: Slot, viewer: Viewer) -> list[tuple[list[Note], int]]:
         levels = [viewer.repos] * bool(slot.root) + [None] * slot.has_user_memories
         return [self.candidates.notes(viewer, repos) for repos in levels]
 
-    def _make_entry(self, stamp: int, root: str) -> Entry:
+    def _make_entry(self, stamp: int, root: str, is_contested: bool) -> Entry:
         memory = self.candidates.memory(stamp)
+        if is_contested:
+            memory = replace(memory, disputed=True)
         gone = [path for path in named_files(memory) if not self._host.exists(f"{root}/{path}")]
         return entries.for_memory(memory, self.candidates.now_ms, gone)
 

@@ -339,3 +339,16 @@ def test_edits_that_disagree_are_marked_until_a_person_settles_them(engines):
     exchange(a, b)
     assert f"[{fact['id'][:8]}] Reset on" in read(b.user_home / CLAUDE)
     assert (a.faults(), b.memory(fact).disputed) == ([], False)
+
+
+def test_a_key_that_was_set_twice_is_marked_until_a_person_settles_it(engines):
+    a, b = engines.paired(folders=[".claude"])
+    a.add("make test", key="test_command")
+    b.add("pytest", key="test_command")
+    exchange(a, b)
+    assert read(b.user_home / CLAUDE).count("which version holds] test_command: ") == 1
+    a.do("review.approve", item=a.review()[0].id)
+    exchange(a, b)
+    told = read(b.user_home / CLAUDE)
+    assert "test_command: " in told
+    assert "disputed" not in told
