@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,6 +42,7 @@ class _MistakeError(Exception):
         self.key, self.problem, self.nth = key, problem, nth
 
 
+_AGENT_LISTS = ("disabled_agents", "write_tracked")
 _PERMISSION_CHOICES: Mapping[str, tuple[object, ...]] = {
     "kind": ("*", "preference", "rule", "fact", "decision", "handoff", "pointer", "note"),
     "scope": ("*", "user", "repo", "task"),
@@ -80,8 +81,16 @@ def parse(text: str, path: Path) -> Settings:
         problem = str(error).replace("at end of document", f"at line {last}, where the file ends")
         raise SyncdError(f"{path} is not valid TOML: {problem}. Correct that line.") from None
     except _MistakeError as mistake:
-        line = _line_of(text, mistake)
-        raise SyncdError(f"{path}, line {line}: `{mistake.key}` {mistake.problem}.") from None
+        raise SyncdError(_report(path, text, mistake)) from None
+
+
+def slips(home: Home) -> list[str]:
+    """Entries that probably miss their aim. Refusing the file for one would suspend all the others."""
+    try:
+        text = _read(home.settings) or ""
+        return [_report(home.settings, text, slip) for slip in _slips(parse(text, home.settings))]
+    except SyncdError:
+        return []  # `load` reports it
 
 
 def update(home: Home, **changes: object) -> Settings:
@@ -139,22 +148,9 @@ def _checked(key: str, value: Any) -> Any:
         raise _MistakeError(key, f"must be {wanted}")
     if key == "listen" and split_address(value) is None:
         raise _MistakeError(key, f'must be HOST:PORT, such as "0.0.0.0:{DEFAULT_PORT}"')
-    if key == "peers" and (bad := [peer for peer in value if not _is_peer(peer.strip())]):
-        raise _MistakeError(key, f"has {bad[0]!r}, which is not HOST or HOST:PORT")
-    if key in ("disabled_agents", "write_tracked"):
+    if key in _AGENT_LISTS:
         value = [name.strip().lower() for name in value]
-        if bad := [name for name in value if name not in AGENT_NAMES]:
-            raise _MistakeError(key, f"has {bad[0]!r}, which is none of {', '.join(AGENT_NAMES)}")
     return tuple(value) if isinstance(value, list) else value
-
-
-def _is_peer(text: str) -> bool:
-    forms = (
-        text.removesuffix("/"),
-        f"{text}:{DEFAULT_PORT}",
-        f"[{text}]:{DEFAULT_PORT}" * (text.count(":") > 1),
-    )
-    return any(map(split_address, forms))
 
 
 def _permission(entry: dict[str, Any], nth: int) -> Permission:
@@ -162,24 +158,49 @@ def _permission(entry: dict[str, Any], nth: int) -> Permission:
     for key, value in entry.items():
         if key not in Permission._fields:
             raise _MistakeError(key, f"is not part of a permission: {', '.join(Permission._fields)}", nth)
-        if key == "agent":
-            _check_agent(value, nth)
-        elif value not in _PERMISSION_CHOICES[key] or not isinstance(value, str | bool):
+        if key == "agent" and not isinstance(value, str):
+            raise _MistakeError(key, "must be an agent's name in quotes", nth)
+        if key != "agent" and value not in _PERMISSION_CHOICES[key]:
             choices = ", ".join(str(choice).lower() for choice in _PERMISSION_CHOICES[key])
             raise _MistakeError(key, f"must be one of {choices}", nth)
     return Permission(**entry)
 
 
-def _check_agent(name: object, nth: int) -> None:
+def _slips(settings: Settings) -> Iterator[_MistakeError]:
+    for peer in settings.peers:
+        if not _is_peer(peer.strip().removesuffix("/")):
+            yield _MistakeError("peers", f"has {peer!r}, which is not HOST or HOST:PORT")
+    for key in _AGENT_LISTS:
+        for name in getattr(settings, key):
+            if name not in AGENT_NAMES:
+                yield _MistakeError(key, f"has {name!r}, which is none of {', '.join(AGENT_NAMES)}")
+    named = [permission.agent for permission in settings.permissions]
+    for nth, name in enumerate(named, 1):
+        if problem := _doubt_about(name, named):
+            yield _MistakeError("agent", problem, nth)
+
+
+def _is_peer(text: str) -> bool:
+    forms = (text, f"{text}:{DEFAULT_PORT}", f"[{text}]:{DEFAULT_PORT}" * (text.count(":") > 1))
+    return any(map(split_address, forms))
+
+
+def _doubt_about(agent: str, named: Collection[str]) -> str | None:
     """Any name can be an agent's. But a slip in a known one would silently leave that agent unrestricted."""
-    if name == "*" or name in AGENT_NAMES:
-        return
-    if not (isinstance(name, str) and re.fullmatch(r"[a-z0-9][a-z0-9 ._-]*", name)):
-        raise _MistakeError("agent", 'must be one agent\'s name in quotes, or "*"', nth)
+    if agent == "*" or agent in AGENT_NAMES:
+        return None
+    if not agent or re.search(r"[,|*]", agent):
+        return 'must be one agent\'s name, or "*"'
     from difflib import get_close_matches
 
-    if meant := get_close_matches(name, AGENT_NAMES, 1, cutoff=0.7):
-        raise _MistakeError("agent", f'is "{name}", but that agent is called "{meant[0]}"', nth)
+    meant = get_close_matches(agent, AGENT_NAMES, 1, cutoff=0.7)
+    if meant and meant[0] not in named:
+        return f"is {agent!r}, which does not cover {meant[0]}. If both exist, give {meant[0]} an entry too"
+    return None
+
+
+def _report(path: Path, text: str, mistake: _MistakeError) -> str:
+    return f"{path}, line {_line_of(text, mistake)}: `{mistake.key}` {mistake.problem}."
 
 
 def _line_of(text: str, mistake: _MistakeError) -> int:

@@ -5,6 +5,7 @@ from syncd.actor import AGENT_NAMES, detect
 from syncd.agents import registry
 from syncd.errors import SyncdError, UsageError
 from syncd.home import Home
+from syncd.memory.permissions import may_read
 
 
 @pytest.fixture
@@ -37,7 +38,30 @@ def test_agents_and_peers_may_be_written_in_any_usual_way(home):
         ("claude",),
         "aider",
     )
-    assert AGENT_NAMES == registry.NAMES
+    assert (AGENT_NAMES, settings.slips(home)) == (registry.NAMES, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "report"),
+    [
+        ('peers = ["desk", "a b"]', "line 2: `peers` has 'a b'"),
+        ('peers = ["desk:74470"]', "line 2: `peers` has 'desk:74470'"),
+        ('disabled_agents = ["cluade"]', "line 2: `disabled_agents` has 'cluade'"),
+        ('[[permissions]]\nagent = "claude-code"', "line 3: `agent` is 'claude-code', which does not cover"),
+        ('[[permissions]]\nagent = "codex, gemini"', "line 3: `agent` must be one agent's name"),
+    ],
+)
+def test_a_slip_in_a_name_is_reported_and_the_other_settings_hold(home, text, report):
+    home.settings.write_text(f'exclude = ["~/clients"]\n{text}')
+    assert settings.load(home).exclude == ("~/clients",)
+    [slip] = settings.slips(home)
+    assert report in slip
+
+
+def test_an_agent_may_have_a_name_that_is_like_a_known_one(home):
+    home.settings.write_text('permissions = [{ agent = "codex-ci", read = 0 }, { agent = "codex" }]')
+    assert not may_read(settings.load(home).permissions, "codex-ci", "fact", "user")
+    assert settings.slips(home) == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -56,12 +80,6 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(home, encoding):
         ('listen = "7447"\n', "line 1: `listen` must be HOST:PORT"),
         ("lan = true\nlisten = \n", "line 2"),
         ('lan = true\nexclude = ["a"\n\n', "line 2, where the file ends"),
-        ('\npeers = ["desk", "a b"]', "line 2: `peers` has 'a b'"),
-        ('\npeers = ["desk:74470"]', "line 2: `peers` has 'desk:74470'"),
-        ('\ndisabled_agents = ["cluade"]', "line 2: `disabled_agents` has 'cluade'"),
-        ('[[permissions]]\nagent = "claude-code"', 'line 2: .* is called "claude"'),
-        ('[[permissions]]\nagent = "codex, gemini"', "line 2: `agent` must be one agent's name"),
-        ("[[permissions]]\nread = 0", "line 2: `read` must be one of"),
         ('\npermissions = [{ kind = "x" }]', "line 2: `kind` must be one of"),
         (
             '[[permissions]]\nwrite = "deny"\n[[permissions]]\nwrite = "no"\n',

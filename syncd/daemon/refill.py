@@ -10,7 +10,7 @@ from syncd.daemon.network.joining import Joiner
 from syncd.daemon.node import Node
 from syncd.engine.call import no_progress
 from syncd.engine.spaces import lifeline, repair
-from syncd.errors import SyncdError
+from syncd.errors import SyncdError, UsageError
 from syncd.home import Home
 from syncd.net.addresses import Address, parse_address
 from syncd.store.database import DamagedError, Database, explain
@@ -63,10 +63,13 @@ def _addresses(node: Node, space: bytes) -> list[Address]:
         *kept.get("relays", ()),
         *node.settings.peers,
     ]
-    sighted = [
+    addresses = [
         address for found in node.network.neighbourhood.members([space]) for address in found.addresses
     ]
-    return list(dict.fromkeys([*sighted, *map(parse_address, known)]))
+    for text in known:
+        with suppress(UsageError):  # `status` reports a mistyped peer
+            addresses.append(parse_address(text))
+    return list(dict.fromkeys(addresses))
 
 
 async def run(node: Node) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from syncd import settings
 from syncd.home import Home
 from syncd.presence import running_daemon
 from syncd.queries import peers
@@ -66,5 +67,5 @@ def status(db: Database, home: Home, now_ms: int) -> dict[str, Any]:
                 {"name": name, "digest": records.digest(db, space)} for space, name in names.teams(db).items()
             ],
             "review": inbox.count(db),
-            "warnings": [f"{notice.message} {notice.fix}".strip() for notice in found],
+            "warnings": [f"{notice.message} {notice.fix}".strip() for notice in found] + settings.slips(home),
         }

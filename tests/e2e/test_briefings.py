@@ -3,7 +3,7 @@
 import pytest
 
 from tests.rig.briefed import CLAUDE, CLAUDE_REPO, CODEX, tree
-from tests.rig.machines import read, wait_until, write
+from tests.rig.machines import LOOPBACK, read, wait_until, write
 
 
 def test_a_briefing_from_the_first_up_to_uninstall(machines):
@@ -48,6 +48,16 @@ def test_an_idle_daemon_follows_the_settings_file(machines):
     wait_until(lambda: "line 1" in str(a.status()["warnings"]), "the mistake to be reported", 30)
     bad = [one for one in a.json("doctor", code=1)["findings"] if one["level"] != "ok"]
     assert [one["area"] for one in bad] == ["settings"]
+
+
+def test_a_mistyped_agent_is_reported_and_the_other_restrictions_hold(machines):
+    a = machines("a", agents=["codex"])
+    write(a.state.settings, 'disabled_agents = ["cluade"]\n[[permissions]]\nagent = "codex"\nread = false\n')
+    assert "line 1" in a.run("up", *LOOPBACK).stderr
+    a.run("add", "Not for Codex")
+    assert "syncd" in read(a.home / CODEX) and "Not for Codex" not in read(a.home / CODEX)
+    assert "cluade" in str(a.status()["warnings"])
+    assert "cluade" in a.run("doctor", code=1).stdout
 
 
 def test_purging_leaves_the_space_and_keeps_only_what_was_written_here(machines):

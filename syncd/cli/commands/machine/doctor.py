@@ -13,6 +13,7 @@ from syncd.cli.terminal import one_line, paint, plural
 from syncd.errors import SyncdError
 from syncd.presence import running_daemon
 from syncd.queries import peers
+from syncd.settings import slips
 from syncd.store.database import explain
 
 _MARKS = {"ok": ("✓", "green"), "warn": ("!", "yellow"), "fail": ("✗", "red")}
@@ -25,6 +26,8 @@ def _examine(app: App) -> Iterator[Finding]:
         # Nearly every other check depends on the settings, and would report on the defaults.
         yield Finding("settings", "fail", str(error), "Correct the file, then run `syncd doctor` again.")
         return
+    for slip in slips(app.home):
+        yield Finding("settings", "fail", slip, "Correct that line. The other settings hold meanwhile.")
     db, now_ms = app.db, times.now_ms()
     yield from machine.state_folder(app.home, db)
     running = running_daemon(app.home)

@@ -74,6 +74,8 @@ def _remember(app: App, flags: Flags) -> None:
     before = settings.load(app.home)
     given = {key: value for key, value in flags._asdict().items() if key != "name" and value is not None}
     app.settings = settings.update(app.home, **given)
+    for slip in settings.slips(app.home):
+        app.note(slip)
     if (before.listen, before.lan) != (app.settings.listen, app.settings.lan):
         launch.stop(app.home)
     launch.replace_older_daemon(app.home)
