@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 RESCAN_SECONDS = 600
 RETRY_SECONDS = 5
 _LIFELINE_SECONDS = 1
+_SAVE_SECONDS = 1
 _LONG_SLICE_SECONDS = 0.008
 _HEAVY_SLICE_SECONDS = 0.1
 _MAKE_WAY_SECONDS = 0.02
@@ -48,6 +49,7 @@ class Node:
         self._rescan_at = self._loop.time() + RESCAN_SECONDS
         self._resting: dict[Worker, float] = {}
         self._settings_seen: object = None
+        self._blank_since: float | None = None
         self._stopped = False
         self._thrift = Thrift(engine.db)
         self._lifeline_timer: asyncio.TimerHandle | None = None
@@ -112,9 +114,13 @@ class Node:
         """Follows the settings file. While it has a mistake, the last good settings hold."""
         try:
             found = self.home.settings.stat()
-            seen: object = (found.st_ino, found.st_mtime_ns, found.st_size)
+            seen: object = (found.st_ino, found.st_mtime_ns, found.st_size) if found.st_size else None
         except OSError:
             seen = None
+        # An editor removes or empties the file as it saves. The defaults would lift every restriction.
+        self._blank_since = None if seen else self._blank_since or self._loop.time()
+        if self._blank_since and self._loop.time() - self._blank_since < _SAVE_SECONDS:
+            return
         if seen != self._settings_seen:
             try:
                 self.engine.settings = settings.load(self.home)

@@ -1,4 +1,4 @@
-"""Whom a command waits for."""
+"""Whom a command waits for, and which settings it meets."""
 
 import asyncio
 import time
@@ -11,7 +11,7 @@ from syncd.daemon import control
 from syncd.daemon.node import Node
 from syncd.engine.worker import Worker
 from tests.rig.briefed import CLAUDE
-from tests.rig.machines import read
+from tests.rig.machines import read, write
 
 
 class LongJob(Worker):
@@ -62,3 +62,19 @@ async def test_an_agents_write_does_not_wait_for_bulk_work(node):
     job.slices_left = 0
     await node.settled()
     assert "Use tabs" in read(node.engine.user_home / CLAUDE)
+
+
+async def test_settings_that_are_half_saved_lift_no_restriction(node):
+    write(node.home.settings, 'exclude = ["~/clients"]\n')
+    node.reload_settings()
+    for half_save in (lambda: write(node.home.settings, ""), node.home.settings.unlink):
+        half_save()
+        node.reload_settings()
+        assert node.engine.settings.exclude == ("~/clients",)
+    await asyncio.wait_for(without_exclusions(node), 10)
+
+
+async def without_exclusions(node):
+    while node.engine.settings.exclude:
+        node.reload_settings()
+        await asyncio.sleep(0.05)
