@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 
-from syncd import __version__, detached
+from syncd import __version__, detached, settings
 from syncd.actor import AGENT_VARIABLES, SESSION_VARIABLES
 from syncd.errors import SyncdError
 from syncd.home import Home
@@ -86,6 +86,7 @@ def _release(version: str) -> list[int]:
 def replace_older_daemon(home: Home) -> None:
     running = running_daemon(home)
     if running and running.version and _release(running.version) < _release(__version__):
+        settings.load(home)  # A mistake there would keep the new one from starting.
         print(f"Restarting the daemon, which still runs syncd {running.version}.", file=sys.stderr)
         from syncd.cli import service
 

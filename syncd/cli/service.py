@@ -137,10 +137,17 @@ def available(home: Home) -> Manager | None:
 
 def installed(home: Home) -> Manager | None:
     manager = None if home.explicit else _describe()
-    return manager if manager and manager.path.exists() else None
+    return manager if manager and _is_ours(manager.path) else None
+
+
+def _is_ours(path: Path) -> bool:
+    """Other programs are called syncd too."""
+    return path.is_file() and DAEMON_COMMAND[-1].encode() in path.read_bytes()
 
 
 def install(manager: Manager) -> None:
+    if manager.path.exists() and manager.path.stat().st_size and not _is_ours(manager.path):
+        raise SyncdError(f"{manager.path} runs another program, so it was left alone.")
     manager.path.parent.mkdir(parents=True, exist_ok=True)
     manager.path.touch(0o600)
     manager.path.write_bytes(manager.definition)

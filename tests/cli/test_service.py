@@ -16,6 +16,7 @@ from syncd.presence import Lock, Running, forget_last_holder, holder, running_da
 from tests.rig.machines import LOOPBACK, read, write
 
 UNIT = ".config/systemd/user/syncd.service"
+SETTINGS = ".config/syncd/settings.toml"
 # Stands in for a user's systemd, which a test machine has none of: it starts what the unit says.
 SYSTEMCTL = """#!/bin/sh
 echo "$@" >>"$HOME/calls"
@@ -104,8 +105,20 @@ def test_an_upgrade_in_another_place_takes_the_service_over(a):
     old = running_daemon(a.state)
     with open(a.state.daemon_lock, "r+") as described:
         described.write(json.dumps(old._replace(version="0.0.1")._asdict()))
+    chosen = read(a.home / SETTINGS)
+    write(a.home / SETTINGS, "lan = 3\n")
+    assert (calls(a, "add", "Not yet", code=1), a.pid) == ([], old.pid)
+    write(a.home / SETTINGS, chosen)
     assert calls(a, "add", "After the upgrade") == ["stop", "daemon-reload", "enable", "start"]
     assert read(a.home / UNIT) == unit
+
+
+def test_another_programs_service_of_the_same_name_is_left_alone(a):
+    use_the_usual_folders(a)
+    theirs = "[Service]\nExecStart=/opt/photos/syncd\n"
+    write(a.home / UNIT, theirs)
+    assert calls(a, "up", *LOOPBACK) == calls(a, "uninstall") == []
+    assert read(a.home / UNIT) == theirs
 
 
 def test_a_daemon_that_is_just_starting_does_not_look_as_ready_as_the_last(tmp_path):
