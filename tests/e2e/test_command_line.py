@@ -126,6 +126,13 @@ def test_a_narrow_terminal_gives_a_logged_memory_a_line_of_its_own():
     assert [line.endswith("Friday night") for line in render(event, 120)] == [True]
 
 
+def test_the_log_says_plainly_what_a_device_had_before():
+    event = dict.fromkeys(("agent", "team", "title")) | {"id": "3fa9", "time_ms": 0, "device": "a"}
+    event |= {"effect": "ok", "label": "notes/plan.md"}
+    assert next(render(event | {"action": "found"})).endswith("add      notes/plan.md (was there already)")
+    assert next(render(event | {"action": "carry"})).endswith("add      notes/plan.md (brought along)")
+
+
 def test_review_shows_where_a_proposal_applies_and_what_it_replaces(machines):
     a = machines("a").up()
     app = a.repository()
@@ -152,6 +159,8 @@ def test_history_shows_what_each_event_said_and_the_way_back(machines):
     assert a.json("show", memory)["status"] == "accepted"
     a.run("erase", memory, "--match", "--yes", stdin="Sunday")
     assert a.json("log", memory)[-1]["title"] == "Reset on ██████"
+    a.run("erase", memory, "--yes")
+    assert "Reset on" not in a.run("log").stdout
 
 
 def test_up_names_what_agents_lack_also_after_an_uninstall(machines):

@@ -21,6 +21,8 @@ Entry = dict[str, Any]
 _FOLLOW_SECONDS = 0.1
 _FOLLOW_BACKLOG = 10
 _ACTION_COLOURS = {"add": "green", "approve": "green", "delete": "red", "forget": "red", "erase": "red"}
+# Both add what the device had before: before syncd mirrored it, or before it joined.
+_PLAIN_ACTIONS = {"found": ("add", "was there already"), "carry": ("add", "brought along")}
 _PATCH_COLOURS = {"+": ("green",), "-": ("red",), "@": ("cyan",)}
 _EFFECTS = {
     "pending": "cannot be read yet",
@@ -32,8 +34,9 @@ _EFFECTS = {
 
 def render(entry: Entry, width: int | None = None) -> Iterator[str]:
     who = one_line(entry["device"]) + (f"/{one_line(entry['agent'], 20)}" if entry["agent"] else "")
-    action, label = one_line(entry["action"], 12), one_line(entry["label"])
-    marks = [f"team {one_line(entry['team'])}" if entry["team"] else "", _EFFECTS.get(entry["effect"], "")]
+    action, remark = _PLAIN_ACTIONS.get(entry["action"]) or (one_line(entry["action"], 12), "")
+    label, team = one_line(entry["label"]), f"team {one_line(entry['team'])}" if entry["team"] else ""
+    marks = [remark, team, _EFFECTS.get(entry["effect"], "")]
     label += "".join(f" ({mark})" for mark in marks if mark)
     cells = [entry["id"][:8], times.local(entry["time_ms"])[:16], who.ljust(14), action.ljust(7), label]
     room = max(width - len("  ".join(cells)) - 2, 0) if width else 100
