@@ -29,6 +29,16 @@ _RESOLVE_MS = 3000
 log = logging.getLogger(__name__)
 
 
+def _without_socket_traceback(record: logging.LogRecord) -> bool:
+    """Sending fails whenever an address goes away. The message says so, and a traceback reads as a crash."""
+    if record.exc_info and isinstance(record.exc_info[1], OSError):
+        record.exc_info = None
+    return True
+
+
+logging.getLogger("zeroconf").addFilter(_without_socket_traceback)
+
+
 def space_tag(space: bytes, name: str) -> str:
     return crypto.derive(space, "discovery tag", name.encode())[:8].hex()
 
