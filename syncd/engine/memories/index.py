@@ -38,6 +38,16 @@ def is_memory(name: Name) -> bool:
     return len(name) == 3 and name[0] == "memory" and name[2] in KINDS and bool(drafts.ID.fullmatch(name[1]))
 
 
+def _in_order(history: History, heads: merge.Heads) -> list[Signed]:
+    """The events behind `heads`, parents first, in one order whichever order they came in."""
+    depths: dict[bytes, int] = {}
+    for node in history.nodes:
+        depths[node.id] = 1 + max((depths.get(parent, 0) for parent in node.parents), default=0)
+    shown = ancestors(history.nodes, heads)
+    events = (event for event in history.effective if event.id in shown)
+    return sorted(events, key=lambda event: (depths[event.id], event.time_ms, event.id))
+
+
 def _last_editor(events: list[Signed]) -> str | None:
     """What an agent has rewritten must not pass for its first writer's word."""
     undone: set[bytes] = set()
@@ -108,9 +118,8 @@ class MemoryIndex:
             stored.link(self._db, record.space, record.id, ())
             self._drop_items(record)
             return None
-        shown = ancestors(found.history.nodes, verdict.heads)
-        events = [event for event in found.history.effective if event.id in shown]
-        first = events[0]
+        events = _in_order(found.history, verdict.heads)
+        first = next((event for event in events if not event.erasure), events[0])
         own = status.own_status(content.fields, endorsed=verdict.endorsed, rejected=verdict.rejected)
         fields: dict[str, Any] = {
             "created": min(first.time_ms, LAST_MS),
