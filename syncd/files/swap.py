@@ -8,6 +8,7 @@ file goes back.
 import errno
 import hashlib
 import os
+import re
 from enum import Enum
 
 from syncd.files.disk import Disk
@@ -127,6 +128,10 @@ def set_aside(disk: Disk, path: str) -> str:
     kept = f"{temporary(path).removesuffix(SUFFIX)}.{stat.inode % 0x10000 if stat else 0:04x}.orig"
     disk.move(temporary(path), kept)
     return kept
+
+
+def is_set_aside(name: str) -> bool:
+    return name.endswith(".orig") and re.fullmatch(r"\..+\.[0-9a-f]{4}\.orig", name) is not None
 
 
 def _settled_fingerprint(disk: Disk, path: str) -> bytes | None:

@@ -4,7 +4,7 @@ import pytest
 
 from syncd.engine.mirrors import writer
 from syncd.errors import SyncdError
-from syncd.store import names
+from syncd.store import inbox, names
 from syncd_protocol.bodies import Role
 from syncd_protocol.event import Parcel
 from tests.rig.disk import FakeDisk
@@ -119,6 +119,32 @@ def test_a_displaced_save_that_cannot_be_synced_is_listed_for_review():
     level(a, b)
     [item] = b.review
     assert b.disk.user_read(item.detail["files"][0]).decode() == secret
+
+
+def test_a_save_that_was_set_aside_is_listed_once_even_if_the_database_forgot_it():
+    _, b = shared({"n.md": "one\n"})
+    for name in (".n.md.00af.orig", "n.md.orig"):
+        b.disk.user_write(f"{FOLDER}/{name}", "one\nmine\n")
+    b.rescan()
+    [item] = b.review
+    assert item.detail["files"] == [f"{FOLDER}/.n.md.00af.orig"]
+    inbox.drop(b.db, item.id)
+    b.rescan()
+    assert b.review == []
+
+
+def test_a_memory_that_two_devices_erased_has_one_origin_once_an_edit_is_kept(engines):
+    a, b, c = engines.paired("a", "b", "c")
+    fact = a.add("Ask at the desk")
+    exchange(a, b, c)
+    a.edit(fact, text="Ask at the desk\nbefore noon")
+    for eraser in (b, c):
+        engines.clock.ms += 1
+        eraser.do("erasing.erase", target=fact["id"])
+    exchange(a, b, c)
+    a.do("review.approve", item=a.review()[0].id)
+    exchange(a, b, c)
+    assert a.memory(fact) == b.memory(fact) == c.memory(fact) and a.memory(fact).device == "a"
 
 
 def test_the_note_of_a_removed_file_is_flushed_so_that_putting_it_back_counts(monkeypatch):

@@ -233,6 +233,11 @@ class User:
         if item.handler == "held" and random.random() < 0.4:
             verdict = "reject"
             self._promises.release(sides[0], "rejected")
+        elif item.type == "removed-device":
+            # An erasure that had not seen a removed device's edit cannot follow it into this approval.
+            events = {bytes.fromhex(event) for event in item.detail["events"]}
+            for erasure in (each for each in self._promises.erasures if not events <= each.seen):
+                self._promises.copied |= erasure.topics & self._promises.topics(sides[0])
         elif item.handler == "conflicts":
             args = {"pick": random.choice([None, random.randrange(len(sides)) + 1])}
             shown = serials(repr(look.records.get(space, name).content))

@@ -7,10 +7,10 @@ from syncd.engine.mirrors.agenda import Agenda
 from syncd.engine.mirrors.places import Place
 from syncd.engine.mirrors.survey import Survey
 from syncd.engine.mirrors.visit import Context
-from syncd.engine.mirrors.writer import discard
+from syncd.engine.mirrors.writer import discard, tell_once
 from syncd.files.disk import Kind, Stat
 from syncd.files.roots import below, path_fault
-from syncd.files.swap import SUFFIX
+from syncd.files.swap import SUFFIX, is_set_aside
 from syncd.store import mirrors as store
 
 # Past this many files waiting, hints are kept as their folders, which are far quicker to compare.
@@ -92,6 +92,8 @@ def scan(context: Context, agenda: Agenda, place: Place, folder: str, *, deep: b
             del known[local]
         elif name.endswith(SUFFIX):
             discard(context.world.disk, root.local(local))
+        elif is_set_aside(name) and stat.kind is Kind.FILE:
+            tell_once(context, place, context.world.disk.real(root.local(local)))
         elif not _is_wanted(place, local, stat):
             continue
         elif fault := path_fault(local):

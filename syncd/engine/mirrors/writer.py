@@ -36,6 +36,7 @@ from syncd.store import mirrors as store
 from syncd_protocol import limits, merge
 from syncd_protocol.errors import ProtocolError
 
+_TOLD = "mirrors.told."
 _INTENTS = "mirrors.intents"
 _SHOWN_CHARACTERS = 20_000
 
@@ -223,18 +224,24 @@ def _rescue(context: Context, visit: Visit) -> None:
             )
     except (BlockedError, OSError, SyncdError, ProtocolError):
         with contextlib.suppress(OSError):
-            _tell_of(context, visit, swap.set_aside(disk, visit.real))
+            _tell_of(context, visit.place, swap.set_aside(disk, visit.real))
         return
     context.db.after_commit(lambda: discard(disk, aside))
 
 
-def _tell_of(context: Context, visit: Visit, kept: str) -> None:
-    summary = f"A save of {visit.shown} met two other writes and could not be synced. It is in {kept}"
+def _tell_of(context: Context, place: Place, kept: str) -> None:
+    summary = f"A save met two other writes and could not be synced. It is in {kept}"
     detail = {"files": [kept], "approve": "stop listing it; copy what you need, and delete the file"}
-    item, about = inbox.item_id(HANDLER, kept), subject(visit.place.id, kept)
-    inbox.put(
-        context.db, inbox.Item(item, "conflict", summary, HANDLER, about, detail, context.world.now_ms())
-    )
+    item, about, db = inbox.item_id(HANDLER, kept), subject(place.id, kept), context.db
+    with db.transaction():
+        inbox.put(db, inbox.Item(item, "conflict", summary, HANDLER, about, detail, context.world.now_ms()))
+        db.put(_TOLD + item, True)
+
+
+def tell_once(context: Context, place: Place, kept: str) -> None:
+    """For a save found set aside. A crash or a restored database may have lost the word of it."""
+    if not context.db.get(_TOLD + inbox.item_id(HANDLER, kept)):
+        _tell_of(context, place, kept)
 
 
 def discard(disk: Disk, temporary: str) -> None:
