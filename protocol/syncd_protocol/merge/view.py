@@ -42,7 +42,7 @@ class Conflict:
 
 def texts_of(slot: Slot) -> list[str]:
     """The different texts in a slot of the body or the front matter."""
-    return list(dict.fromkeys(text for _, text in slot if isinstance(text, str)))
+    return list({text: None for _, text in slot if isinstance(text, str)})
 
 
 def body_lines(version: Version) -> list[str]:
@@ -127,7 +127,7 @@ def _front_conflicts(version: Version) -> Iterator[Conflict]:
 def _body_conflicts(version: Version) -> Iterator[Conflict]:
     above = len(front.join(front_entries(version), ()))
     for number, slot in enumerate(version.body, 1):
-        if len(slot) == 1:
+        if len(slot) == 1 or len({value for _, value in slot}) == 1:
             continue
         texts, writes = texts_of(slot), _distinct(slot)
         where = f"line {above + number}"
