@@ -55,7 +55,7 @@ def observe(engine: "Engine", update: Update) -> None:
     name = record.content.fields.get("name")
     if name is None and update.history:
         # A device that was removed before its name got out must not be nameless on some devices only.
-        name = written_by([e for e in update.history.removed if e.author == subject]).fields.get("name")
+        name = written_by(update.history.removed).fields.get("name")
     if isinstance(name, str) and name.strip():
         printable = "".join(c if c.isprintable() else "?" for c in name[:NAME_CHARACTERS])
         if names.put(engine.db, record.space, subject, printable):
