@@ -32,9 +32,14 @@ _EFFECTS = {
 }
 
 
+def plain_action(action: str) -> tuple[str, str]:
+    """A verb that a person knows, and a remark."""
+    return _PLAIN_ACTIONS.get(action) or (one_line(action, 12), "")
+
+
 def render(entry: Entry, width: int | None = None) -> Iterator[str]:
     who = one_line(entry["device"]) + (f"/{one_line(entry['agent'], 20)}" if entry["agent"] else "")
-    action, remark = _PLAIN_ACTIONS.get(entry["action"]) or (one_line(entry["action"], 12), "")
+    action, remark = plain_action(entry["action"])
     label, team = one_line(entry["label"]), f"team {one_line(entry['team'])}" if entry["team"] else ""
     marks = [remark, team, _EFFECTS.get(entry["effect"], "")]
     label += "".join(f" ({mark})" for mark in marks if mark)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from syncd.cli.app import PATH, App, reports
+from syncd.cli.commands.history.log import plain_action
 from syncd.cli.terminal import clean, one_line, paint, plural, table, tilde
 from syncd.engine.history.titles import Titles
 from syncd.errors import NotFoundError
@@ -28,7 +29,7 @@ def _require_event(app: App, given: str) -> None:
             raise
         raise NotFoundError(
             f"{given} is a {name[0]}, not an event. `syncd undo {last.id.hex()[:8]}` takes back its "
-            f"last change ({last.action}), and `syncd log {given}` lists the others."
+            f"last change ({plain_action(last.action)[0]}), and `syncd log {given}` lists the others."
         ) from None
 
 
@@ -56,7 +57,7 @@ def undo(app: App, **chosen: Any) -> None:
         yield from table(
             (
                 paint(one["id"][:8], "yellow"),
-                one_line(one["action"]),
+                plain_action(one["action"])[0],
                 one_line(one["label"]),
                 one_line(
                     queries.title(app.db, queries.find_event(app.db, one["id"]), titles.after) or "", 60
