@@ -72,7 +72,8 @@ class Mirrors(Worker):
         united.forget_joining(db)
 
     @property
-    def _context(self) -> Context:
+    def context(self) -> Context:
+        """The parts of the engine that work on a file takes."""
         return Context(self._db, self._records, self._world, self._places, self._ledger.personal)
 
     @property
@@ -94,7 +95,7 @@ class Mirrors(Worker):
             for place in self._places:
                 # A root that goes may leave files to one around it.
                 if left or place.state == "resting":
-                    scan.hint(self._context, self._queue, place, "")
+                    scan.hint(self.context, self._queue, place, "")
 
     def _carry_on(self, old: Place, new: Place) -> None:
         """A file that both take was watched throughout, so its absence is still a deletion."""
@@ -117,7 +118,7 @@ class Mirrors(Worker):
         """Queues the files at these changed paths."""
         for path in paths:
             for place, local in self._places.touched(path):
-                scan.hint(self._context, self._queue, place, local)
+                scan.hint(self.context, self._queue, place, local)
 
     def watches(self) -> Mapping[str, bool]:
         """Returns the folders to watch, each with whether to watch below it."""
@@ -148,7 +149,7 @@ class Mirrors(Worker):
         if self._is_out:
             return False
         try:
-            return self._step(self._context)
+            return self._step(self.context)
         except BaseException:
             # The batch's hints are lost, and its writes may be half done.
             self._recovered, self._rescanning = False, True
@@ -312,7 +313,7 @@ class Mirrors(Worker):
         self._set_state(place, "filling")
         self._db.put(_FILLING, 0)
         self._db.put(capture.woken_key(place), self._world.now_ms())
-        scan.hint(self._context, self._queue, place, "")
+        scan.hint(self.context, self._queue, place, "")
 
     def _rest(self, place: Place, taken: bool) -> None:
         if place.awake:
@@ -330,7 +331,7 @@ class Mirrors(Worker):
 
     def look_again(self, items: Sequence[inbox.Item]) -> None:
         """Brings these items up to date with the disk, which the watcher may not have reported yet."""
-        emptied = [place for item in items if (place := verdicts.requeue(self._context, self._queue, item))]
+        emptied = [place for item in items if (place := verdicts.requeue(self.context, self._queue, item))]
         self._catch_up()
         # What has gone since joins the files that are held, so it needs no moment to come back.
         due = self._deletions.due
@@ -343,7 +344,7 @@ class Mirrors(Worker):
         """Writes these records' files now. For each that cannot be written, says why."""
         wanted = list(names)
         self._catch_up()
-        found = ((name, verdicts.obstacle(self._context, self._queue, name[1], name[2])) for name in wanted)
+        found = ((name, verdicts.obstacle(self.context, self._queue, name[1], name[2])) for name in wanted)
         return {name: why for name, why in found if why}
 
     def _catch_up(self) -> None:
@@ -356,20 +357,20 @@ class Mirrors(Worker):
         """Lets a held file through. Only a person may."""
         actor.require_person("let a held file through")
         verdict = united.picked(pick) if item.type == united.HANDLER else holds.APPROVED
-        verdicts.decide(self._context, self._queue, item, verdict)
+        verdicts.decide(self.context, self._queue, item, verdict)
 
     def reject(self, item: inbox.Item, actor: Actor) -> None:
         """Refuses a held file's change."""
         verdict = "local" if item.type == united.HANDLER else holds.REJECTED
-        verdicts.decide(self._context, self._queue, item, verdict)
+        verdicts.decide(self.context, self._queue, item, verdict)
 
     def note(self, item: inbox.Item) -> dict[str, Any]:
         """Returns what is needed to take back a verdict on this item, if it is about held files."""
-        return reopening.note(self._context, item) if item.handler == holds.HANDLER else {}
+        return reopening.note(self.context, item) if item.handler == holds.HANDLER else {}
 
     def take_back(self, verdict: Verdict) -> None:
         """Puts a held file, or held deletions, back as they were before a verdict."""
-        place = reopening.take_back(self._context, self._queue, verdict)
+        place = reopening.take_back(self.context, self._queue, verdict)
         self._deletions.due[place.id] = self._world.now_ms()
 
     def erased(self, record: Record, texts: Iterable[str | bytes]) -> None:
@@ -392,7 +393,7 @@ class Mirrors(Worker):
 
     def device_removed(self, device: bytes) -> None:
         """Lists any file that the device was renaming."""
-        unfinished.list_last_renames(self._context, device)
+        unfinished.list_last_renames(self.context, device)
 
     def ask_before_reviving(self, record: Record) -> bool:
         """A joiner's copy of a deleted file waits for a person. False if there is no such copy here."""
@@ -421,45 +422,6 @@ class Mirrors(Worker):
             for place in self._places:
                 holds.lift_all(self._db, place)
         self.rescan()
-
-    def remove_arrived_files(self) -> list[str]:
-        """Deletes, here alone, the files that came from elsewhere and were never edited. Stops mirroring."""
-        context = self._context
-        arrived = [
-            (place, base)
-            for place in self._places
-            for base in store.present(self._db, place.id)
-            if base.arrived
-        ]
-        self._ask_about_links(arrived)
-        with self._db.transaction():
-            for owner in dict.fromkeys(place.owner for place in self._places):
-                self.set_roots(owner, ())
-        return [
-            place.root.local(base.local) for place, base in arrived if writer.withdraw(context, place, base)
-        ]
-
-    def remove_copies(self, name: str, folder: str, *, but: Sequence[str]) -> None:
-        """Deletes, here alone, the unedited files that syncd wrote in a folder that is no longer mirrored.
-
-        `but` lists the real folders of roots to leave alone.
-        """
-        for place in self._places.named(name):
-            bases = store.present_in(self._db, place.id, folder)
-            self._ask_about_links((place, base) for base in bases)
-            # Forgotten first, so that their absence can never be taken for a deletion.
-            with self._db.transaction(durable=bool(bases)):
-                for base in bases:
-                    store.drop_base(self._db, place.id, base.path)
-            for base in bases:
-                if base.arrived and place.real not in but:
-                    writer.withdraw(self._context, place, base)
-
-    def _ask_about_links(self, files: Iterable[tuple[Place, store.Base]]) -> None:
-        """Does any waiting for git first, since there is no starting again once these files are forgotten."""
-        for place, base in files:
-            with contextlib.suppress(OSError):
-                linked.link_to(self._world.disk, place, base.local)
 
     def close(self) -> None:
         """Releases the claims on the mirrored folders."""

@@ -21,6 +21,7 @@ from syncd.git import tracking as git_tracking
 from syncd.globs import escape
 from syncd.log.ledger.service import Ledger
 from syncd.log.records import Records
+from syncd.mirrors.removing import remove_copies
 from syncd.mirrors.service import Mirrors
 from syncd.notes import hiding
 from syncd.notes import store as notes
@@ -123,7 +124,7 @@ class Discovery(Worker):
         for cache in skills.CACHES:
             # Release 0.1.0 took these for skills, and copied them.
             with self._waiting.attempt(cache):
-                self._mirrors.remove_copies("skills", cache, but=plan.cache_homes(cache))
+                remove_copies(self._mirrors.context, "skills", cache, but=plan.cache_homes(cache))
         self._mirrors.set_roots(_OWNER, roots)
         self._planned_for = self._projects.generation, inputs
         return True

@@ -8,6 +8,7 @@ from syncd.disk import block
 from syncd.disk.local import LocalDisk
 from syncd.disk.roots import Root
 from syncd.mirrors import reads as queries
+from syncd.mirrors.removing import remove_arrived_files
 from syncd_protocol import codec, merge, payload
 from syncd_protocol.merge import Content
 from tests.rig import needs
@@ -193,7 +194,7 @@ def test_removing_what_arrived_spares_what_was_made_or_edited_here():
     b.save("edited.md", "two\nmine\n")
     b.save("mine.md", "mine\n")
     before = b.events
-    assert b.mirrors.remove_arrived_files() == [f"{FOLDER}/sub/arrived.md"]
+    assert remove_arrived_files(b.mirrors) == [f"{FOLDER}/sub/arrived.md"]
     level(a, b)
     assert (list(b.files), b.events) == (["edited.md", "mine.md"], before)
 

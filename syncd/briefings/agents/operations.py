@@ -102,13 +102,15 @@ class PurgeFiles(Operation[list[str]], name="agents.purge", person="uninstall sy
 
     def run(self, db: Database, ledger: Ledger, scheduler: Scheduler, mirrors: Mirrors) -> list[str]:
         """Removes the files that came from other devices, unless no other device keeps them."""
+        from syncd.mirrors.removing import remove_arrived_files
+
         scheduler.rescan()
         scheduler.settle()
         members = spaces.members(db, ledger.personal)
         # A paper key or a token keeps no files, and a guest soon will not.
         keepers = (m for m in members if m.holder == "device" and m.role != "guest" and not m.out)
         is_last = all(member.device == ledger.device for member in keepers)
-        return [] if is_last else mirrors.remove_arrived_files()
+        return [] if is_last else remove_arrived_files(mirrors)
 
 
 def _without(names: tuple[str, ...], name: str) -> tuple[str, ...]:
