@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from hashlib import blake2b
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -18,7 +18,7 @@ from zlib import crc32
 from syncd.agent_host import Answers, RecordingHost
 from syncd.briefings import store
 from syncd.briefings.files import NOTICES, Obstacle
-from syncd.briefings.levels import Level, outer_repositories
+from syncd.briefings.levels import Level, outer_repositories, statements
 from syncd.briefings.pages import Composer, Reach
 from syncd.briefings.site import Basis, Site
 from syncd.briefings.writer import Writer
@@ -42,9 +42,31 @@ class Shared:
     """What bears on every checkout. `surroundings` holds the settings, the environment and the day."""
 
     def __init__(self, settings: Settings, surroundings: object, user: Level, agents: Sequence[str]) -> None:
-        self.settings, self.user = settings, _outline(user)
+        self.settings, self.user = settings, _digest(_outline(user))
+        self._statements = cache(partial(statements, user))
         installation = __version__, os.stat(__file__).st_mtime_ns
-        self.digest = _digest(installation, surroundings, self.user, agents)
+        files = [(source.path, source.real, source.imported) for source in user.sources]
+        self.digest = _digest(installation, surroundings, files, agents)
+
+    def instructions(self, readers: "Readers") -> list[object]:
+        """Returns as much of the instructions for all projects as bears on each reader's briefing."""
+        return [
+            self.user if one.statements is None else _among(self._statements(agent), one.statements)
+            for agent, one in readers.items()
+        ]
+
+
+class _Reader(NamedTuple):
+    """One agent in one checkout. The lists hold checksums."""
+
+    has_user_memories: bool
+    # The user level's claims that it asked about.
+    claims: list[int]
+    # The statements for all projects that bear on it. None if all do.
+    statements: list[int] | None
+
+
+Readers = Mapping[str, _Reader]
 
 
 class _Entry(NamedTuple):
@@ -54,8 +76,7 @@ class _Entry(NamedTuple):
     questions: dict[str, list[str]]
     # The paths whose change a running daemon follows, and the folders that it watches for that.
     concerns: list[list[str]]
-    # For each agent: whether it gets the user's memories here, and checksums of the claims it asked about.
-    readers: dict[str, tuple[bool, list[int]]]
+    readers: Readers
 
 
 class CachedSite:
@@ -66,7 +87,8 @@ class CachedSite:
     def __init__(self, db: Database, shared: Shared, place: Place, entry: _Entry) -> None:
         self._db, self._shared, self._place = db, shared, place
         paths, folders = (set(_absolute(place.root, some)) for some in entry.concerns)
-        self._concerns, self._readers = (paths, folders), entry.readers
+        self._concerns = paths, folders
+        self._readers = {agent: _Reader(*reader) for agent, reader in entry.readers.items()}
         self._inputs: object = None
         self._above: object = None
         self.is_outdated = False
@@ -74,21 +96,26 @@ class CachedSite:
     def take_inputs(self, composer: Composer, device: str, above: Claims) -> object:
         """Notes and returns what the briefings would now be made from, besides the disk."""
         self._inputs, self._above = self._memories(composer, device), _answers(self._readers, above)
-        return self._inputs, self._above
+        return self._inputs, self._above, self._shared.instructions(self._readers)
 
     def _memories(self, composer: Composer, device: str) -> object:
         place = self._place
         return device, [
             composer.inputs(
-                Reach(place.root, has_user_memories),
+                Reach(place.root, reader.has_user_memories),
                 Viewer(place.repos, place.branch, agent, device, self._shared.settings.permissions),
             )
-            for agent, (has_user_memories, _) in self._readers.items()
+            for agent, reader in self._readers.items()
         ]
 
-    def follow(self, user: Level, statements: Callable[[str], set[str]]) -> bool:
-        """Gives way to any change: only a `Site` knows what the files for all projects mean here."""
-        self.is_outdated |= _outline(user) != self._shared.user
+    def follow(self, user: Level, changed: Callable[[str], frozenset[str]]) -> bool:
+        """Gives way to a `Site` if this change to the files for all projects bears on the checkout."""
+        self.is_outdated |= any(
+            _digest(_outline(user)) != self._shared.user
+            if reader.statements is None
+            else _among(changed(agent), reader.statements)
+            for agent, reader in self._readers.items()
+        )
         return self.is_outdated
 
     def is_affected_by(self, above: Claims) -> bool:
@@ -175,11 +202,14 @@ def _entry(db: Database, shared: Shared, place: Place, basis: Basis) -> _Entry:
     for kind, path in answers:
         questions.setdefault(kind, []).append(_relative(root, path))
     readers = {
-        slot.agent.name: (slot.has_user_memories, sorted(set(map(_checksum, slot.above.asked))))
-        for slot in basis.slots
+        slot.agent.name: _Reader(
+            slot.has_user_memories, _checksums(slot.above.asked), None if own is None else _checksums(own)
+        )
+        for slot, own in zip(basis.slots, basis.statements, strict=True)
     }
     above = _answers(readers, {slot.agent.name: slot.above.claims for slot in basis.slots})
-    digest = _site_digest(db, shared, place, store.at(db, root), answers, (basis.inputs, above))
+    inputs = basis.inputs, above, shared.instructions(readers)
+    digest = _site_digest(db, shared, place, store.at(db, root), answers, inputs)
     concerns = [[_relative(root, path) for path in sorted(some)] for some in basis.concerns]
     return _Entry(digest, questions, concerns, readers)
 
@@ -205,25 +235,31 @@ def _digest(*values: Any) -> str:
     return blake2b(json.dumps(values, default=sorted, sort_keys=True).encode(), digest_size=16).hexdigest()
 
 
-def _answers(readers: Mapping[str, tuple[bool, list[int]]], above: Claims) -> list[list[str]]:
-    """The user level's claims that each agent asked about. Checksums that collide only add to them."""
-    known = (_by_checksum(above.get(agent, frozenset())) for agent in readers)
-    return [
-        [claim for checksum in asked for claim in claims.get(checksum, ())]
-        for claims, (_, asked) in zip(known, readers.values(), strict=True)
-    ]
+def _answers(readers: Readers, above: Claims) -> list[list[str]]:
+    """The user level's claims that each agent asked about."""
+    return [_among(above.get(agent, frozenset()), reader.claims) for agent, reader in readers.items()]
+
+
+def _among(texts: frozenset[str], checksums: list[int]) -> list[str]:
+    """The texts that have these checksums. Checksums that collide only add to them."""
+    known = _by_checksum(texts)
+    return [text for checksum in checksums for text in known.get(checksum, ())]
 
 
 @lru_cache(maxsize=32)
-def _by_checksum(claims: frozenset[str]) -> dict[int, list[str]]:
+def _by_checksum(texts: frozenset[str]) -> dict[int, list[str]]:
     found: dict[int, list[str]] = {}
-    for claim in sorted(claims):
-        found.setdefault(_checksum(claim), []).append(claim)
+    for text in sorted(texts):
+        found.setdefault(_checksum(text), []).append(text)
     return found
 
 
-def _checksum(claim: str) -> int:
-    return crc32(claim.encode(errors="replace"))
+def _checksums(texts: Iterable[str]) -> list[int]:
+    return sorted(set(map(_checksum, texts)))
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
 
 
 def _relative(root: str, path: str) -> str:

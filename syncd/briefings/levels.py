@@ -34,10 +34,14 @@ def user_level(host: Host, settings: Settings, agents: Sequence[Agent]) -> Level
     return Level("", sources.read(host, agents) if settings.share_instructions else ())
 
 
-def changed_statements(old: Level, new: Level, agent: str) -> set[str]:
+def statements(level: Level, agent: str) -> frozenset[str]:
+    """Returns the keys of what a level says to an agent for all paths."""
+    return frozenset(passing.keys((source for source in level.sources if not source.globs), agent))
+
+
+def changed_statements(old: Level, new: Level, agent: str) -> frozenset[str]:
     """Returns the keys of what one user level says to an agent for all paths, and the other does not."""
-    before, after = (passing.keys((s for s in level.sources if not s.globs), agent) for level in (old, new))
-    return before ^ after
+    return statements(old, agent) ^ statements(new, agent)
 
 
 def checkout_level(

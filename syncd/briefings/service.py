@@ -91,7 +91,8 @@ class Briefings(Worker):
         composer = self._look(self._world.now_ms())
         while self._queue:
             if self._unseen and USER_LEVEL not in self._queue:
-                self._take_from_cache(composer)
+                with self._db.snapshot():
+                    self._take_from_cache(composer)
                 return True
             # Checkouts leave out what the user level says, so that goes first.
             root = USER_LEVEL if USER_LEVEL in self._queue else self._queue[0]

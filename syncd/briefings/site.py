@@ -7,7 +7,7 @@ comparison for each agent, and a write only for those whose text differs.
 import errno
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from syncd.agent_host import Answers, RecordingHost
@@ -46,6 +46,8 @@ class Basis(NamedTuple):
     answers: Answers
     concerns: tuple[set[str], set[str]]
     slots: list[Slot]
+    # For each slot, which statements for all projects bear on it. None if all do.
+    statements: list[set[str] | None]
     inputs: object
 
 
@@ -76,7 +78,6 @@ class Site:
         self._inputs: dict[str, tuple[tuple[object, str, frozenset[str]], frozenset[str]]] = {}
         self._concerns = set[str](), set[str]()
         self._told: dict[str, frozenset[str]] = {}
-        self._own_statements: dict[str, set[str]] = {}
         self._obstacles: dict[str, list[Obstacle]] = {}
         self._is_new = True
         # What each agent hears at this level.
@@ -84,28 +85,35 @@ class Site:
         # Set by `update`: it met a file in use, made one that other answers depend on, or the disk failed.
         self.is_busy = self.is_outdated = self.has_failed = False
 
-    def follow(self, user: Level, statements: Callable[[str], set[str]]) -> bool:
+    def follow(self, user: Level, statements: Callable[[str], frozenset[str]]) -> bool:
         """Takes up a change to the instruction files for all projects. False if none matters here.
 
         `statements` gives the keys of those that came or went for an agent.
         """
-        own = tuple(source for source in self._level.sources if source.root)
-        self._level = self._level._replace(sources=(*user.sources, *own))
+        self._level = Level(self.root, (*user.sources, *self._own_sources), self._level.outer)
         changed: dict[str | None, Slot] = {}
         for index, (slot, loads) in enumerate(self._slots):
-            name = slot.agent.name
-            if slot.has_user_memories or loads in changed or self._repeats(own, name, statements(name)):
+            name, own = slot.agent.name, self._statements[index]
+            if own is None or loads in changed or not own.isdisjoint(statements(name)):
                 heard = changed[loads].passages if loads in changed else ()
                 changed[name] = self._slot(slot, heard)
                 self._slots[index] = changed[name], loads
                 self._inputs.pop(name, None)
         return bool(changed)
 
-    def _repeats(self, own: Sequence[Source], agent: str, statements: set[str]) -> bool:
-        """Whether the checkout's own files may make one of these. What a held file passes on is not in it."""
-        if agent not in self._own_statements:
-            self._own_statements[agent] = passing.keys(own, agent)
-        return any(source.problem for source in own) or not statements.isdisjoint(self._own_statements[agent])
+    @cached_property
+    def _own_sources(self) -> tuple[Source, ...]:
+        return tuple(source for source in self._level.sources if source.root)
+
+    @cached_property
+    def _statements(self) -> list[set[str] | None]:
+        """As in `Basis`: those that the checkout's own files make too. A held file passes on older ones."""
+        own = self._own_sources
+        is_held = any(source.problem for source in own)
+        return [
+            None if is_held or slot.has_user_memories else passing.keys(own, slot.agent.name)
+            for slot, _ in self._slots
+        ]
 
     def is_affected_by(self, above: Mapping[str, frozenset[str]]) -> bool:
         """Whether these `claims` of the user level could change what a checkout's briefings leave out."""
@@ -169,7 +177,8 @@ class Site:
         for written in store.at(self._db, self.root):
             host.record("read", written.path, self._writer.as_left(written.path))
         inputs = [one[0] for one in made if one]
-        basis = Basis(host.answers, self._concerns, laid, (inputs[0][1], [one[0] for one in inputs]))
+        memories = inputs[0][1], [one[0] for one in inputs]
+        basis = Basis(host.answers, self._concerns, laid, self._statements, memories)
         return basis if host.is_consistent else None
 
     def _stands(self) -> bool:

@@ -85,6 +85,9 @@ def moved_behind_a_link(home):
 
 
 CHANGES = {
+    "all projects are told what it says": lambda home: write(
+        home.path / ".claude/CLAUDE.md", "- My port is 5433.\n"
+    ),
     "an instruction file is edited": lambda home: write(home.app / "CLAUDE.local.md", "- My port is 5434.\n"),
     "a file comes to say what a memory does": lambda home: write(home.app / "AGENTS.md", "- Use tabs\n"),
     "a briefing is deleted": lambda home: (home.app / CODEX_REPO).unlink(),
@@ -106,7 +109,6 @@ def test_a_change_in_one_checkout_is_followed_there_alone(home, change):
 
 
 GENERAL = {
-    "instructions": lambda home: write(home.path / ".claude/CLAUDE.md", "- My port is 5433.\n"),
     "a new agent": lambda home: (home.path / FOLDERS["cursor"]).mkdir(),
     "an agent's settings": lambda home: (home.path / ".gemini/settings.json").unlink(),
     "settings": lambda home: setattr(home, "settings", home.settings._replace(share_instructions=False)),
@@ -147,6 +149,27 @@ def test_saves_reach_a_checkout_that_was_left_alone(home):
         home.engines.clock.ms += 1000
         device.settle()
         assert ((home.other if holds else home.app) / CODEX_REPO).read_text().count(text) == holds
+    home.require_a_rescan_to_change_nothing()
+
+
+@pytest.mark.parametrize("is_running", [False, True])
+@pytest.mark.parametrize("agent", ["codex", "cursor"])
+def test_a_new_instruction_for_all_projects_lays_out_only_checkouts_that_carry_it(
+    engines, monkeypatch, agent, is_running
+):
+    home = Home(engines, monkeypatch, ("claude", agent))
+    device = home.start()
+    if is_running:
+        device.settle()
+    device.scheduler.notice([str(write(home.path / ".claude/CLAUDE.md", "- Be brief.\n- Be kind.\n"))])
+    engines.clock.ms += 1000
+    device.settle()
+    carried = {str(home.app), str(home.other)} if agent == "cursor" else set()
+    assert set(home.laid_out) == {"", *carried}
+    assert bool(holding(home.other, "Be kind")) == bool(carried)
+    home.stop()
+    home.start().settle()
+    assert set(home.laid_out) == {""}
     home.require_a_rescan_to_change_nothing()
 
 
