@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 from syncd.agents import registry
 from syncd.agents.host import Host
@@ -146,6 +146,7 @@ class WatchingHost(NotingHost):
         super().__init__(world)
         self.env = dict(world.env)  # as it was for the cached results
         self._listed: set[str] = set()
+        self._looked_at: set[str] = set()
         self._parents: set[str] = set()
         self._results: dict[Hashable, _Result] = {}
         self._earlier: dict[Hashable, _Result] = {}
@@ -183,7 +184,8 @@ class WatchingHost(NotingHost):
         else:
             self._note(result.files, result.folders, result.listed)
         self._results[key] = result
-        return cast("T", result.value)
+        value: T = result.value
+        return value
 
     def _note(self, files: set[str], folders: set[str], listed: set[str]) -> None:
         self.files |= files
@@ -208,7 +210,9 @@ class WatchingHost(NotingHost):
         """Stops following lists of other folders than these. Returns the folders to watch."""
         inside = tuple(f"{folder}/" for folder in within)
         self._listed = {folder for folder in self._listed if f"{folder}/".startswith(inside)}
-        self._parents = set(map(os.path.dirname, self.files | self.folders))
+        looked_at = self.files | self.folders
+        if looked_at != self._looked_at:
+            self._looked_at, self._parents = looked_at, set(map(os.path.dirname, looked_at))
         near = (p for p in self._parents | self._listed if p == self.home or f"{p}/".startswith(inside))
         return dict.fromkeys(sorted(near), False)
 

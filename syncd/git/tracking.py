@@ -24,10 +24,10 @@ def is_tracked(real_path: str) -> bool:
     return checkout is not None and name in _tracked(checkout, folder, "*")
 
 
-def was_added(real_path: str) -> bool:
+def was_added(real_path: str, checkout: Checkout | None = None) -> bool:
     """`is_tracked`, for a name that git should not have: runs no git if the index plainly lacks it."""
     folder, name = os.path.split(real_path)
-    checkout = locate(folder)
+    checkout = checkout if checkout and checkout.root == folder else locate(folder)
     return checkout is not None and _may_have(checkout, name) and name in _tracked(checkout, folder, "*")
 
 

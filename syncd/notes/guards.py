@@ -45,6 +45,11 @@ def is_left_to_git(db: Database, real: str) -> bool:
     return real in db.get(_IN_GIT, [])
 
 
+def _including(root: Root, patterns: Iterable[str]) -> Root:
+    include = tuple(patterns)
+    return root if include == root.include else replace(root, include=include)
+
+
 class Guards:
     def __init__(self, db: Database, ledger: Ledger, records: Records, disk: Disk, host: Host) -> None:
         self._db, self._ledger, self._records, self._disk, self._host = db, ledger, records, disk, host
@@ -57,7 +62,7 @@ class Guards:
         """Returns the root without the files that git tracks."""
         if not (root.write_tracked or root.capture_only):
             name = next((a.name for a in agents if root.anchor in a.folders or root.path in a.skills), "")
-            root = replace(root, include=tuple(p for p in root.include if not self._is_gits(root, p, name)))
+            return _including(root, (p for p in root.include if not self._is_gits(root, p, name)))
         return root
 
     def take_news(self) -> set[str]:
@@ -172,16 +177,17 @@ class Guards:
         wanted = (
             name
             for name in root.include
-            if (self._logged(root, name) is not None and root.takes(name))
-            or self._host.read(root.local(name)) is not None
+            if self._host.read(root.local(name)) is not None
+            or (self._logged(root, name) is not None and root.takes(name))
         )
-        return replace(root, include=tuple(name for name in wanted if self._keep_from_git(root, name)))
+        return _including(root, (name for name in wanted if self._keep_from_git(root, name)))
 
     def _keep_from_git(self, root: Root, name: str) -> bool:
         """False if git tracks the file, or would offer to commit another device's copy."""
         path, checkout = root.local(name), git.checkout_at(root.path)
         # A link that came with the clone must not aim a mirror at the user's files.
-        if self._disk.real(folder := os.path.dirname(path)) != folder or git_tracking.was_added(path):
+        folder = os.path.dirname(path)
+        if self._disk.real(folder) != folder or git_tracking.was_added(path, checkout):
             return False
         if checkout is None:
             return True

@@ -7,6 +7,7 @@ here. The log learns only that one identity continues another, and never of an e
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 
 from syncd.actor import SYSTEM
 from syncd.agent_host import WatchingHost, WorldHost
@@ -65,7 +66,7 @@ class Projects(Worker):
         self._follow_settings()
         found = enclosing(self._db, real_folder(cwd))
         if isinstance(found, git.Checkout):
-            self._register(found, provisional)
+            self._register(found, projects.get(self._db, found.root), provisional)
         elif found is not None:
             self._refresh(found.root)
         return place(self._db, cwd)
@@ -214,7 +215,7 @@ class Projects(Worker):
         if known and (found is None or found.root != folder):
             self._went_missing(known)
         elif isinstance(found, git.Checkout):
-            self._register(found, provisional=False)
+            self._register(found, known or projects.get(db, found.root), provisional=False)
         elif found is not None:
             self._watch(found.root, f"{found.root}/.git")
             self._store(found._replace(missing_ms=None), [])
@@ -228,16 +229,16 @@ class Projects(Worker):
             with db.transaction(durable=False):
                 projects.drop(db, known.root)
 
-    def _register(self, checkout: git.Checkout, provisional: bool) -> None:
+    def _register(self, checkout: git.Checkout, own: Known | None, provisional: bool) -> None:
         db = self._db
         if not git.is_storable(checkout.main + (checkout.branch or "")):
             return
         self._watch(checkout.root, checkout.git_dir, checkout.common_dir, *git.subfolders_to_watch(checkout))
         remotes = remote_identities(checkout)
         remote = next(iter(remotes), None)
-        own = projects.get(db, checkout.root)
-        seen = [own, *projects.sharing(db, checkout.main)]
-        old = next((known for known in seen if known and self._continues(known, checkout, remote)), None)
+        continues = partial(self._continues, checkout=checkout, remote=remote)
+        is_same = own and continues(own)
+        old = own if is_same else next(filter(continues, projects.sharing(db, checkout.main)), None)
         root_commit = old and old.root_commit
         if not root_commit and git.head_commit(checkout):
             root_commit = _root_commit(checkout)
@@ -254,7 +255,7 @@ class Projects(Worker):
             with db.transaction():
                 self._carry(old.repo, repo)
                 self._store(new, remotes)
-        else:
+        elif new != own or self._is_excluded(new, remotes):
             self._store(new, remotes)
         for root in (*git.worktrees(checkout), *git.submodules(checkout.root)):
             if root not in self._watched_roots:
