@@ -114,6 +114,8 @@ def _run_engine(client: Client, operation: str, args: dict[str, Any]) -> Any:
     from syncd.scheduler import UNSURE_SECONDS
 
     with open_engine(client.home) as engine:
+        if parse(operation, args).memories_only:
+            engine.discovery.trust_stored_roots()
         result = engine.perform(operation, Call(client.actor, client.cwd, client.progress), args)
         engine.scheduler.settle()
         deadline = time.monotonic() + UNSURE_SECONDS

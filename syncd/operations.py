@@ -81,6 +81,8 @@ class Operation(Generic[R]):
     wire_name: ClassVar[str]
     person: ClassVar[str | None]
     transaction: ClassVar[bool]
+    memories_only: ClassVar[bool] = False
+    """It changes no mirrored file and no setting. With the daemon down, it then looks for no new files."""
 
     def __init_subclass__(cls, *, name: str, person: str | None = None, transaction: bool = False) -> None:
         """`person` refuses agents, completing "Only a person can ...". `transaction` wraps `run` in one."""

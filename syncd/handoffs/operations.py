@@ -43,6 +43,7 @@ class SaveHandoff(Operation[Json], name="handoffs.save"):
     modified_ms: int
     row: str = ""
     dry_run: bool = False
+    memories_only = True
 
     def run(self, call: Call, db: Database, memories: Memories, derived_handoffs: DerivedHandoffs) -> Json:
         """Saves the handoff as its agent's, or for a dry run only returns it."""

@@ -56,6 +56,7 @@ class AddMemory(Operation[Json], name="memories.add"):
     fields: Json
     team: str | None = None
     allow_secret: bool = False
+    memories_only = True
 
     def run(
         self,
@@ -127,6 +128,7 @@ class EditMemory(Operation[Json], name="memories.edit"):
     """The text that the editor started from. If another has arrived since, nothing is saved."""
     seen_lists: Json | None = None
     """The lists that the editor started from. What others have added to them or taken out since stays so."""
+    memories_only = True
 
     def run(self, call: Call, memories: Memories, projects: Projects) -> Json:
         """Changes a memory, unless its text has changed since the caller saw it."""

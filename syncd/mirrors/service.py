@@ -136,6 +136,11 @@ class Mirrors(Worker):
         unsure = bool(self._deletions.due) or self._queue.is_unsure(self._world.now_ms())
         return unsure and self.due_ms() is not None
 
+    def has_caught_up(self) -> bool:
+        """Whether every root has been offered every file in the log."""
+        behind = self._records.changed_since(self._db.get(_CURSOR, 0), 1, ("file",))
+        return not (behind or self._is_filling())
+
     def held(self) -> int:
         """How many local changes wait for a person. Arriving scripts are not local changes."""
         return sum(item.type != "script" for item in inbox.items(self._db, holds.HANDLER))

@@ -82,13 +82,19 @@ class Discovery(Worker):
         self._host: WatchingHost | None = None
         self._guards: Guards | None = None
         self._watches: dict[str, bool] = {}
+        self._trusted: object = None
         self._db.on_rollback(self.rescan)
         mirrors.on_written.append(self.notice)
 
     def rescan(self) -> None:
         """Has the next step plan the roots again."""
-        self._planned_for = self._cached_for = None
+        self._planned_for = self._cached_for = self._trusted = None
         self._notes.rewind()
+
+    def trust_stored_roots(self) -> None:
+        """Spares one command the plan, if no file waits to be written and the checkouts stay as they are."""
+        if self._mirrors.has_caught_up():
+            self._trusted = self._checkouts()
 
     def notice(self, paths: Iterable[str]) -> None:
         """Has the roots planned again if the last plan looked at one of these paths."""
@@ -102,6 +108,9 @@ class Discovery(Worker):
 
     def step(self) -> bool:
         """Plans the roots if anything has changed, and otherwise updates the notes."""
+        if self._trusted and self._trusted == self._checkouts():
+            return self._notes.step()
+        self._trusted = None
         inputs, news = self._inputs(), self._guards.take_news() if self._guards else set()
         is_current = self._planned_for == (self._projects.generation, inputs)
         if not self._waiting.take_ready() and is_current and not news:
@@ -128,6 +137,10 @@ class Discovery(Worker):
         self._mirrors.set_roots(_OWNER, roots)
         self._planned_for = self._projects.generation, inputs
         return True
+
+    def _checkouts(self) -> object:
+        db = self._db
+        return project_store.everything(db), project_store.anchors(db), project_store.limits(db)
 
     def _inputs(self) -> object:
         return self._config.current, dict(self._world.env), self._db.get(hiding.UNINSTALLED)

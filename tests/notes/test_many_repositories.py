@@ -6,11 +6,15 @@ from concurrent.futures import Future
 
 import pytest
 
+from syncd.actor import Actor
 from syncd.agent_host import WorldHost
 from syncd.agents import claude
 from syncd.agents.claude_slugs import folders_of_slugs
+from syncd.client import Client
 from syncd.git import tracking
+from syncd.notes.discovery import Plan
 from syncd.system import slow
+from syncd_protocol.merge import Content
 from tests.notes.test_discovery import logged
 from tests.rig.briefed import CODEX_REPO, git, replace_in, repository
 from tests.rig.machines import read, write
@@ -101,6 +105,35 @@ def test_a_line_that_the_user_level_gains_or_loses_still_reaches_each_checkout(a
     for text, is_repeated in (("- Sign releases.\n", False), ("- Be brief.\n", True)):
         save(a, mine, text)
         assert [("Sign releases" in read(each / CODEX_REPO)) for each in made] == [is_repeated] * 2
+
+
+def test_an_add_with_the_daemon_down_plans_the_mirrors_only_for_a_new_checkout(machines, monkeypatch):
+    machine = machines("a", agents=["claude", "codex"])
+    known, new = (machine.repository(name, f"git@example.com:acme/{name}") for name in ("known", "new"))
+    write(new / LOCAL, "- Use port 5433.\n")
+    machine.up().run("add", "Use tabs", cwd=known)
+    machine.run("sync")
+    machine.down()
+    plans = spy(monkeypatch, Plan, "roots")
+
+    def add(text, checkout):
+        Client(machine.state, Actor(), str(checkout)).call("memories.add", fields={"text": text})
+        assert text in read(checkout / CODEX_REPO)
+
+    add("Deploys are manual", known)
+    assert not plans
+    add("Builds are cached", new)
+    assert plans and f"acme/new/{LOCAL}" in machine.run("log").stdout
+
+
+def test_the_stored_roots_are_not_trusted_while_a_file_waits_to_be_written(engines):
+    a = engines("a", folders=[".claude"])
+    a.look()
+    a.records.write(a.ledger.personal, ("file", "claude", "CLAUDE.md"), Content(lines=("Hi",)), Actor())
+    a.config.current = a.config.current._replace(disabled_agents=("claude",))
+    a.discovery.trust_stored_roots()
+    a.settle()
+    assert not (a.user_home / ".claude/CLAUDE.md").exists()
 
 
 def test_a_file_made_before_its_folder_was_watched_is_found(a):
