@@ -1,5 +1,6 @@
 """The `syncd` program."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -9,6 +10,8 @@ from syncd.system import streams
 
 def main() -> None:
     """Runs the command in `sys.argv`, and exits with its status."""
+    # Most of what a command makes is modules, which last. By default, searching them takes a tenth of it.
+    gc.set_threshold(100_000)
     streams.prepare()
     argv = sys.argv[1:]
     # A folder that cannot be entered stays on the command line, which reports it.

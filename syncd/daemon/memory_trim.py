@@ -11,6 +11,8 @@ from syncd.system.processes import return_free_memory
 
 _REST_SECONDS = 1
 _WORK_SECONDS = 0.25
+# Collecting takes longer on a larger heap. It then waits for this many times as much work.
+_WORK_PER_TRIM = 20
 # A batch makes thousands of tuples, none in a cycle. At the default of 700, collecting takes a twentieth.
 _YOUNG_OBJECTS = 20_000
 
@@ -26,12 +28,12 @@ class MemoryTrim:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._timer: asyncio.TimerHandle | None = None
-        self._worked = 0.0
+        self._due = _WORK_SECONDS  # in processor time
 
     def resting(self) -> None:
         """Starts the wait before memory is given back, if there was much work."""
         self.cancel()
-        if time.process_time() - self._worked > _WORK_SECONDS:
+        if time.process_time() > self._due:
             self._timer = asyncio.get_running_loop().call_later(_REST_SECONDS, self._give_back)
 
     def cancel(self) -> None:
@@ -43,6 +45,8 @@ class MemoryTrim:
     def _give_back(self) -> None:
         with suppress(sqlite3.Error):  # the next real use reports it
             self._db.shrink()
+        began = time.process_time()
         gc.collect()
         return_free_memory()
-        self._worked = time.process_time()
+        ended = time.process_time()
+        self._due = ended + max(_WORK_SECONDS, _WORK_PER_TRIM * (ended - began))
