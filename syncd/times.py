@@ -11,6 +11,7 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 LAST_MS = 253_402_214_400_000  # the last day of the year 9999: a peer's clock can say anything
+_CYCLE_SECONDS = 146_097 * DAY // SECOND
 
 _UNITS = {
     **dict.fromkeys(("s", "sec", "second"), SECOND),
@@ -31,19 +32,19 @@ def now_ms() -> int:
 def iso(ms: int) -> str:
     """Writes a time in ISO 8601, in UTC."""
     seconds, millis = divmod(min(ms, LAST_MS), SECOND)
-    return f"{_written(seconds, time.gmtime, 'T')}.{millis:03}Z"
+    return f"{_written(seconds, time.gmtime, '-%m-%dT%H:%M:%S')}.{millis:03}Z"
 
 
 def local(ms: int) -> str:
     """Writes a time in the local zone, to the second."""
-    return _written(min(ms, LAST_MS) // SECOND, time.localtime, " ")
+    return _written(min(ms, LAST_MS) // SECOND, time.localtime, "-%m-%d %H:%M:%S")
 
 
-def _written(seconds: int, split: Callable[[int], time.struct_time], separator: str) -> str:
+def _written(seconds: int, split: Callable[[int], time.struct_time], after_year: str) -> str:
     """Windows knows only the years 1970 to 3000, and the calendar repeats every 400."""
-    cycles, rest = divmod(seconds, 146_097 * DAY // SECOND)
+    cycles, rest = divmod(seconds, _CYCLE_SECONDS)
     parts = split(rest)
-    return f"{parts.tm_year + 400 * cycles}{time.strftime(f'-%m-%d{separator}%H:%M:%S', parts)}"
+    return f"{parts.tm_year + 400 * cycles}{time.strftime(after_year, parts)}"
 
 
 def span(ms: int) -> str:

@@ -84,7 +84,7 @@ def newest_first(db: Database, wanted: Filter) -> Iterator[Change]:
     sql = f"SELECT *, rowid FROM changes WHERE {' AND '.join(where)} {order}"
     below = (2**62, 0)
     while page := db.execute(sql, [*params, *below]).fetchall():
-        yield from (Change(*row[:-1]) for row in page)
+        yield from [Change._make(row[:-1]) for row in page]
         below = (Change(*page[-1][:-1]).order_ms, page[-1][-1])
 
 

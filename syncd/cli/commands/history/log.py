@@ -65,9 +65,9 @@ def _described(
     return "  ".join(painted), len("  ".join(cells))
 
 
-def render(entry: Entry, width: int | None = None) -> Iterator[str]:
+def render(entry: Entry, width: int | None = None, colour: bool | None = None) -> Iterator[str]:
     """Yields the lines for one entry of the log, cut to `width` if given."""
-    renamed, colour = entry.get("renamed"), colour_wanted()
+    renamed, colour = entry.get("renamed"), colour_wanted() if colour is None else colour
     label = f"{one_line(renamed['from'])} -> {one_line(renamed['to'])}" if renamed else entry["label"]
     what, used = _described(label, *_WHO_AND_HOW(entry), colour)
     event, time = entry["id"][:8], times.local(entry["time_ms"])[:16]
@@ -125,7 +125,7 @@ def log(
       syncd log -p ~/.claude/CLAUDE.md
       syncd log --agent codex --since yesterday
     """
-    db, width = app.db, columns()
+    db, width, colour = app.db, columns(), colour_wanted()
     viewer = viewer_at(db, app.settings, app.cwd, app.actor.agent)
     since_ms = times.parse_time(since, times.now_ms(), future=False) if since else None
     wanted = queries.selection(db, app.cwd, target, device, agent, session, since_ms)
@@ -140,7 +140,7 @@ def log(
             with db.snapshot():
                 new, last = list(entries(wanted, limit)), changes.last_row(db)
             for entry in reversed(new):
-                print(json.dumps(entry) if app.json else "\n".join(render(entry, width)), flush=True)
+                print(json.dumps(entry) if app.json else "\n".join(render(entry, width, colour)), flush=True)
             wanted, limit = wanted._replace(after_row=last), None
             queries.wait_for_event(db, last)
     elif app.json:
@@ -152,4 +152,4 @@ def log(
             return
         with pager() as output:
             for entry in chain([first], found):
-                output.write("\n".join(render(entry, width)) + "\n")
+                output.write("\n".join(render(entry, width, colour)) + "\n")
