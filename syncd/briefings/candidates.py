@@ -39,7 +39,7 @@ class Candidates:
         self._rivals: dict[tuple[str, ...], list[int]] = {}
         self._notes: dict[tuple[Repos, str | None], tuple[list[notes.Note], int]] = {}
         self._notes_stamp = notes.stamp(db)
-        self.contested = inbox.contested(db)
+        self.contested, self._copies = inbox.contested(db), copies(db)
         # A stamp names one state of one memory, so this never goes stale.
         self.memory = lru_cache(_KEPT)(lambda stamp: from_json(stored.fields(db, stamp)))
 
@@ -48,7 +48,7 @@ class Candidates:
         self.now_ms = now_ms
         self._groups.clear()
         self._rivals.clear()
-        self.contested = inbox.contested(self._db)
+        self.contested, self._copies = inbox.contested(self._db), copies(self._db)
         if (stamp := notes.stamp(self._db)) != self._notes_stamp:
             self._notes_stamp = stamp
             self._notes.clear()
@@ -67,7 +67,7 @@ class Candidates:
         """Returns the stamps of the viewer's memories that share a key with another."""
         if viewer.repos not in self._rivals:
             keyed = stored.sharing_a_key(self._db, viewer.repos)
-            self._rivals[viewer.repos] = sorted({*keyed, *copies(self._db)})
+            self._rivals[viewer.repos] = sorted({*keyed, *self._copies})
         return self._rivals[viewer.repos]
 
     def outranked(self, viewer: Viewer) -> dict[int, Memory]:

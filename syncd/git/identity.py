@@ -40,7 +40,8 @@ def normalise(url: str) -> str | None:
         return None
     identity = "/".join([host.rstrip("."), *parts]).removesuffix(".git").rstrip("/")
     for pattern, replacement in _SAME_PLACE:
-        identity = re.sub(pattern, replacement, identity)
+        if re.match(pattern, identity):  # `sub` alone parses its replacement, even with nothing to replace
+            identity = re.sub(pattern, replacement, identity)
     return identity if identity.isprintable() else None
 
 
