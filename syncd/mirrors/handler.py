@@ -1,5 +1,6 @@
 """Undo, carry-over, conflicts and erasure, for a mirrored file."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from syncd.actor import Actor
@@ -107,13 +108,15 @@ class FileHandler(Handler):
 
     def _other_names(self, record: Record, paths: list[str]) -> list[Record]:
         """The files that renames link with this one, or with `paths` in its root, through any number."""
+        linked = defaultdict(list)
+        for old, new in renames.in_root(self._db, self._records, record):
+            linked[old].append(new)
+            linked[new].append(old)
         found: dict[tuple[str, ...], Record] = {}
         waiting = [record.name[2], *paths]
         while waiting:
             name = (*record.name[:2], waiting.pop())
             if name not in found and (other := self._records.get(record.space, name)):
                 found[name] = other
-                waiting += (
-                    path for link in renames.links_of(self._db, name) for path in (link.old, link.new)
-                )
+                waiting += linked[name[2]]
         return [other for name, other in found.items() if name != record.name]

@@ -83,6 +83,40 @@ def test_a_match_reaches_a_decision_that_was_replaced_meanwhile(engines):
     assert (a.texts(), traces(a)) == ([f"Sign releases with {MASK}"], [])
 
 
+def edit_and_rename(a, b):
+    """The rename names the edit of its new name, which was made before the old one was given up for gone."""
+    text = f"# Overview\ntoken {SECRET}\nask at the desk\n"
+    a.save("old.md", text)
+    b.file("")
+    exchange(a, b)
+    b.file("old.md").rename(b.file("new.md"))
+    b.look()
+    b.save("new.md", text + "before noon\n")
+
+
+def rename_and_reuse(a, b):
+    a.save("old.md", f"token {SECRET}\n")
+    b.file("")
+    exchange(a, b)
+    b.file("old.md").rename(b.file("new.md"))
+    b.file("old.md").write_text("flour and sugar\n")
+    b.look()
+
+
+@pytest.mark.parametrize("rename", [edit_and_rename, rename_and_reuse])
+@pytest.mark.parametrize("has_just_arrived", [False, True])
+def test_a_match_in_a_files_new_name_reaches_the_old_one(engines, rename, has_just_arrived):
+    a, b = engines.paired()
+    rename(a, b)
+    ids = [row[0] for row in b.db.execute("SELECT id FROM events ORDER BY seqno")]
+    a.replica.receive(a.ledger.personal, b.ledger.log.parcels(ids))
+    if not has_just_arrived:
+        a.settle()
+    assert a.do("erasing.erase", target="notes/new.md", match=SECRET)["elsewhere"] == []
+    exchange(a, b)
+    assert traces(a) == traces(b) == []
+
+
 @pytest.mark.parametrize("match", [None, SECRET])
 def test_an_erasure_reaches_a_file_that_was_renamed_meanwhile(engines, match):
     a, b = engines.paired()

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from syncd.db.database import Database
 from syncd.log import changes
-from syncd.log.store import join_name, split_name
+from syncd.log.record import RENAME, Record
+from syncd.log.records import Records
+from syncd.log.store import join_name, name_range, split_name
 
 Name = tuple[str, ...]
 
@@ -107,9 +109,22 @@ def linked_events(db: Database) -> set[bytes]:
 
 
 def links_of(db: Database, name: Name) -> Iterator[Link]:
-    """The renames from and to a file's name, newest first."""
+    """The renames from a file's name, and those that created it, newest first."""
     found = (link(db, change.id) for change in changes.newest_first(db, changes.Filter(name=name)))
     return (one for one in found if one)
+
+
+def in_root(db: Database, records: Records, file: Record) -> Iterator[tuple[str, str]]:
+    """The old and new path of every rename in this file's root, even one that has only just arrived."""
+    sql = (
+        "SELECT id, name, action FROM changes WHERE name >= ? AND name < ? AND space = ?"
+        " AND (action IN (?, 'delete') OR fate != 'ok') ORDER BY rowid"
+    )
+    for event, name, action in db.execute(sql, (*name_range(file.name[:2]), file.space, RENAME)).fetchall():
+        if found := link(db, event):
+            yield found.old, found.new
+        elif action == RENAME and (to := records.projector.note(event).renamed_to):
+            yield split_name(name)[2], to
 
 
 def last_renamed_to(db: Database, name: Name) -> str | None:
