@@ -9,6 +9,7 @@ from tests.rig.engines import exchange, join, send
 
 PACK, BUY, WATER, LOCK = "- pack the tent", "- buy the tickets", "- water the plants", "- lock the door"
 CALL = "- call the neighbours"
+MASKED = CALL.replace("neighbours", merge.MARK * 10)
 
 
 def text(*lines):
@@ -101,8 +102,39 @@ def test_the_item_does_not_keep_erased_text(engines):
     exchange(a, b)
     for device in (a, b):
         [item] = device.review()
-        assert item.detail["lines"] == [CALL.replace("neighbours", merge.MARK * 10)]
+        assert item.detail["lines"] == [MASKED]
         assert "neighbours" not in repr(item)
+
+
+@pytest.mark.parametrize(("verdict", "left"), [("approve", [CALL, MASKED]), ("reject", [MASKED])])
+def test_a_line_that_stands_beside_its_erased_copy_is_listed(engines, verdict, left):
+    a, b = sharing(engines)
+    a.save("plan.md", PLAN + text(CALL))
+    a.do("erasing.erase", target="notes/plan.md", match="neighbours")
+    b.save("plan.md", PLAN + text(CALL))
+    exchange(a, b)
+    a.save("plan.md", text("Summer") + files(a)["plan.md"])
+    exchange(a, b)
+    [item] = b.review()
+    assert item.summary == "notes/plan.md, after a merge: 1 line is in it twice, once with erased text"
+    b.do(f"review.{verdict}", item=item.id)
+    exchange(a, b)
+    assert sorted(line for line in files(a)["plan.md"].splitlines() if "call" in line) == left
+    assert a.review() == b.review() == []
+
+
+@pytest.mark.parametrize("is_conflict", [False, True])
+def test_another_line_that_fits_a_mask_is_not_listed(engines, is_conflict):
+    a, b = sharing(engines, text("- call the office"))
+    other = "- call the plumber's!"
+    a.save("plan.md", text(CALL) if is_conflict else text(CALL, other))
+    b.save("plan.md", text(other if is_conflict else "- call the office"))
+    exchange(a, b)
+    a.do("erasing.erase", target="notes/plan.md", match="neighbours")
+    assert sorted(files(a)["plan.md"].splitlines()) == [other, MASKED] and doubled(a) == []
+    for item in a.review():
+        a.do("review.approve", item=item.id)
+    assert a.review() == []
 
 
 @pytest.mark.parametrize(
@@ -229,7 +261,7 @@ def test_a_line_that_stands_twice_is_listed_although_one_copy_is_masked(engines)
     b.save("plan.md", files(b)["plan.md"] + text(BUY))
     exchange(a, b)
     [item] = doubled(b)
-    assert item.detail["lines"] == [CALL.replace("neighbours", merge.MARK * 10)]
+    assert item.detail["lines"] == [MASKED]
     b.do("review.approve", item=item.id)
     exchange(a, b)
     assert doubled(a) == doubled(b) == []

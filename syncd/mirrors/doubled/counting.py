@@ -17,6 +17,7 @@ from syncd.mirrors.doubled.writing import Writing, is_save
 from syncd.mirrors.renames.pairing import masked_twins
 from syncd_protocol import merge
 from syncd_protocol.merge.shared import says_something
+from syncd_protocol.merge.view import texts_of
 from syncd_protocol.record import History
 
 # Shorter lines, such as `done` or `import os`, recur by chance.
@@ -31,6 +32,8 @@ class Extra(NamedTuple):
 
     repeated: list[str]
     """Those that it has more than once."""
+    unmasked: list[str]
+    """Those that it also has with a part erased, as when a backup has brought the line back."""
     elsewhere: dict[str, list[str]]
     """For the path of another file, those that both have and that belong there."""
 
@@ -45,7 +48,8 @@ def extra_lines(files: Mapping[str, merge.Version], history_of: Callable[[str], 
         (one, other): masked_twins(shown[one], shown[other]) if with_masks & {one, other} else {}
         for one, other in permutations(shown, 2)
     }
-    suspects.update(*twins.values())
+    masks = {path: _masks(files[path], shown[path]) if path in with_masks else {} for path in shown}
+    suspects.update(*twins.values(), *masks.values())
     if not suspects:
         return {}
     histories = {path: history_of(path) for path in files}
@@ -53,7 +57,8 @@ def extra_lines(files: Mapping[str, merge.Version], history_of: Callable[[str], 
     for path, counts in shown.items():
         repeated = [line for line, count in counts.items() if count > 1 and line not in writing.repeated]
         apart = _in_sections_of_their_own(files[path], histories[path]) if repeated else set()
-        found[path] = Extra([line for line in repeated if line not in apart], {})
+        unmasked = sorted(masks[path].keys() - writing.meant_beside(path, masks[path]))
+        found[path] = Extra([line for line in repeated if line not in apart], unmasked, {})
     holders = Counter(line for counts in shown.values() for line in counts)
     # The lines belong under a name that was never given up, if there is one.
     for first, second in combinations(sorted(files, key=lambda path: (path in writing.left, path)), 2):
@@ -79,11 +84,22 @@ def without(lines: Sequence[str], repeated: Collection[str], elsewhere: Collecti
     return tuple(kept[:-1] if is_gap and kept and not kept[-1].strip() else kept)
 
 
+def with_their_masks(lines: Collection[str]) -> dict[str, str]:
+    """Pairs each line that a text also has with a part erased with that form of it."""
+    return {line: twin for line, twin in masked_twins(lines, lines).items() if merge.unmasks(line, twin)}
+
+
 def _counts(version: merge.Version) -> Counter[str]:
     content = merge.show(version)
     lines = () if content.deleted else content.lines
     prose = (line for line in lines if len(line.strip()) >= _SHORTEST and not _MARKUP.fullmatch(line))
     return Counter(filter(says_something, prose))
+
+
+def _masks(version: merge.Version, lines: Collection[str]) -> dict[str, str]:
+    """The sides of a conflict are left out, since they are listed as that."""
+    sides = {text for slot in version.body if len(texts := texts_of(slot)) > 1 for text in texts}
+    return with_their_masks([line for line in lines if line not in sides])
 
 
 def _in_sections_of_their_own(version: merge.Version, history: History) -> set[str]:

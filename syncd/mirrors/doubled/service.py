@@ -115,6 +115,7 @@ class Doubled(Worker):
         others = {name: lines for name, lines in others.items() if not any(name in each for each in told)}
         places = {f"also in {labels.short(name)}": lines for name, lines in others.items()}
         places |= {"in it twice": extra.repeated} if extra.repeated else {}
+        places |= {"in it twice, once with erased text": extra.unmasked} if extra.unmasked else {}
         if not places:
             return
         text = [
@@ -129,6 +130,7 @@ class Doubled(Worker):
             "lines": list(dict.fromkeys(line for lines in places.values() for line in lines)),
             "text": "\n".join(text),
             "repeated": extra.repeated,
+            "unmasked": extra.unmasked,
             "elsewhere": {name[2]: lines for name, lines in others.items()},
             "approve": "keep every copy",
             "reject": f"take the extra copies out of {labels.short(file.name)}",
@@ -161,6 +163,8 @@ class Doubled(Worker):
             inbox.drop(self._db, item.id)
             self._set_due([name])
             if record and not record.content.deleted:
+                masks = counting.with_their_masks(record.content.lines)
+                elsewhere.update(masks.keys() & item.detail.get("unmasked", ()))
                 lines = counting.without(record.content.lines, set(item.detail["repeated"]), elsewhere)
                 content = merge.Content(lines, record.content.fields)
                 self._records.write(space, name, content, actor, note=note)

@@ -74,6 +74,23 @@ class Writing:
                 counted.append((path, event))
         return max(len(counted) - len(self._moved[line]), 1)
 
+    def meant_beside(self, path: str, twins: Mapping[str, str]) -> set[str]:
+        """Returns the lines that a person has put in one file with their twins, or has chosen to keep so."""
+
+        def beside(heads: Sequence[bytes]) -> set[str]:
+            text = set(self._text(heads))
+            return {line for line, twin in twins.items() if line in text and twin in text}
+
+        events, meant = self._histories[path].effective if twins else [], set[str]()
+        taken_back, lines = reopened(events), {*twins, *twins.values()}
+        for event in (event for event in events if event.id not in taken_back):
+            writes = not lines.isdisjoint(_written(event))
+            if event.note.action == KEEP or (writes and event.note.action == "settle"):
+                meant |= beside([event.id])
+            elif writes and is_save(event):
+                meant |= beside([event.id]) - beside(self._nodes[event.id].parents)
+        return meant
+
     def _discount(self, departure: _Departure) -> None:
         """Lines that were deleted with their file count no more, though an edit made apart keeps them."""
         if departure.event.note.action == "delete":
