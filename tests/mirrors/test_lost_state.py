@@ -135,6 +135,74 @@ def test_a_file_that_is_renamed_before_syncd_knows_its_old_name_is_listed():
     assert (list(a.files), b.review) == (["new.md"], [])
 
 
+def renamed_after_a_restore(author, data, added=b""):
+    """Device 1 has only its state back from before old.md was made, and is still apart from the other."""
+    a, b = made = devices()
+    image = backup(b)
+    made[author].save("old.md", data)
+    level(a, b)
+    b.disk.user_rename(f"{FOLDER}/old.md", f"{FOLDER}/new.md")
+    b.disk.user_write(f"{FOLDER}/new.md", data + added)
+    a.now_ms = b.now_ms = b.now_ms + HOUR
+    return a, restored(b, "device 1", image)
+
+
+@pytest.mark.parametrize("author", [0, 1])
+@pytest.mark.parametrize(
+    ("data", "added"), [(PLAN.encode(), b""), (PLAN.encode(), b"- bring a torch\n"), (b"\0\1\2", b"")]
+)
+def test_a_file_that_is_renamed_after_a_restore_has_forgotten_it_is_listed(author, data, added):
+    a, b = renamed_after_a_restore(author, data, added)
+    level(a, b)
+    [item] = b.review
+    assert item.summary == "notes/old.md may have been renamed to notes/new.md, which is like it"
+    b.delete("old.md")
+    level(a, b)
+    assert (list(a.files), a.review, b.review) == (["new.md"], [], [])
+
+
+def test_it_is_listed_although_much_happens_before_the_devices_meet():
+    a, b = renamed_after_a_restore(0, PLAN.encode())
+    a.now_ms = b.now_ms = b.now_ms + HOUR
+    a.save("old.md", PLAN + RECIPE * 3)
+    b.save("new.md", "other lines\n" * 9 + PLAN)
+    b.restart()
+    level(a, b)
+    assert [item.detail["records"] for item in b.review] == [["notes/old.md", "notes/new.md"]]
+
+
+@pytest.mark.parametrize("path", ["old.md", "new.md"])
+def test_it_stays_listed_when_either_name_changes(path):
+    a, b = renamed_after_a_restore(0, PLAN.encode())
+    level(a, b)
+    a.disk.user_rename(f"{FOLDER}/{path}", f"{FOLDER}/third.md")
+    level(a, b)
+    [item] = b.review
+    assert sorted(item.detail["records"]) == [f"notes/{name}" for name in sorted(b.files)]
+
+
+def test_a_later_copy_of_a_file_that_was_found_at_a_start_is_not_listed():
+    a, b = devices()
+    b.restart()
+    b.save("plan.md", PLAN)
+    level(a, b)
+    a.now_ms += HOUR
+    a.save("copy.md", PLAN)
+    level(a, b)
+    assert (len(b.files), b.review) == (2, [])
+
+
+@pytest.mark.parametrize("form", ["---\ntype: note\nkind: plain\n---\n{}\n", PLAN + "{}\n"])
+def test_notes_that_only_share_a_form_are_not_listed(form):
+    a, b = shared({"first.md": form.format("first")} if PLAN in form else {})
+    a.save("second.md", form.format("second"))
+    b.now_ms += HOUR
+    b.restart()
+    b.save("third.md", form.format("third"))
+    level(a, b)
+    assert "second.md" in b.files and b.review == []
+
+
 def test_a_text_that_many_files_share_is_no_sign_of_a_rename():
     a, b = shared({"one/licence.md": PLAN})
     a.save("two/licence.md", PLAN)

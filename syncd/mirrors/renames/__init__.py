@@ -11,8 +11,8 @@ deletes the old one again. These follow-up edits are ordinary events, so every r
 `pairing` decides which files are one, and `signing` records the renames made on this disk. `tracing` reads
 renames from the log, `following` writes the follow-up edits, and `folders` moves a file that was added to a
 renamed folder. `tidying` clears the old name, `approvals` keeps a script's verdict, and `reverting` undoes a
-rename. `doubles` lists a file that is left under two names, as by a rename that is `unfinished`. `service`
-notices when any of that is due.
+rename. `doubles` lists a file that is left under two names, as by a rename that is `unfinished`, or of a file
+that syncd had `forgotten`. `service` notices when any of that is due.
 
 What the other device did meanwhile decides the result:
 

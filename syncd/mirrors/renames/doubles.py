@@ -21,6 +21,7 @@ from syncd_protocol.record import REOPEN, Signed, ancestors, descendants
 
 HANDLER = "renames"
 _LONGEST_CHAIN = 32
+_GUESS = " may have been renamed to "
 
 
 def list_rivals(context: Context, trace: Trace, renames: Sequence[Rename]) -> None:
@@ -50,6 +51,19 @@ def list_return(context: Context, names: Sequence[Name], *events: bytes) -> None
     """Lists a renamed file's old name with its new one. The events identify the item."""
     summary = "{} is back, although it was renamed to {}".format(*map(labels.short, names))
     list_both(context, names[0], inbox.item_id(HANDLER, *events), summary, names)
+
+
+def list_guess(context: Context, old: Name, new: Name, mark: bytes, why: str = "") -> None:
+    """Lists two files that may be one, although no rename says so. `mark` identifies the item."""
+    summary = f"{labels.short(old)}{_GUESS}{labels.short(new)}{why}"
+    list_both(context, old, inbox.item_id(HANDLER, mark, *old, *new), summary, [old, new])
+
+
+def list_again(context: Context, item: inbox.Item) -> None:
+    """Lists a guess under the names that its files have now. No event would bring it back."""
+    old, new = (context.records.get(context.space, name) for name in files_of(item))
+    if old and new and _GUESS in item.summary:
+        list_guess(context, later_names(context, old)[-1], later_names(context, new)[-1], item.id.encode())
 
 
 def later_names(context: Context, record: Record) -> list[Name]:
@@ -102,13 +116,15 @@ def unkeep(records: Records, verdict: Verdict) -> None:
             records.commit(record.space, record.name, merge.Change(), record.version, verdict.actor, note)
 
 
-def drop_items_about(context: Context, record: Record) -> None:
-    """Drops the items about a file that has been deleted, and has its renames looked at again."""
-    for item in inbox.items(context.db, HANDLER) if record.content.deleted else ():
-        if labels.reference(record.name) in item.detail["records"]:
-            inbox.drop(context.db, item.id)
-            # The file may only have been renamed once more.
-            store.set_due(context.db, split_name(item.subject))
+def drop_items_about(context: Context, record: Record) -> list[inbox.Item]:
+    """Drops and returns the items about a file that has been deleted, and has its renames looked at again."""
+    items = inbox.items(context.db, HANDLER) if record.content.deleted else ()
+    dropped = [item for item in items if labels.reference(record.name) in item.detail["records"]]
+    for item in dropped:
+        inbox.drop(context.db, item.id)
+        # The file may only have been renamed once more.
+        store.set_due(context.db, split_name(item.subject))
+    return dropped
 
 
 def _are_rivals(trace: Trace, one: Signed, other: Signed) -> bool:

@@ -26,6 +26,7 @@ from syncd.mirrors.renames import (
     doubles,
     folders,
     following,
+    forgotten,
     reverting,
     signing,
     store,
@@ -56,6 +57,7 @@ class Renames:
         self._met: set[Key] = set()
         self._put_off: set[Key] = set()
         self._new = unfinished.NewFiles()
+        self._found = forgotten.FoundFiles(db, ledger.device)
         self._doubt()
         db.on_rollback(self._doubt)
         records.views.add(View(HANDLER, ["file"], self._observe))
@@ -91,6 +93,7 @@ class Renames:
     def note_idle(self, context: Context) -> None:
         """Nothing is missing or waiting, so a file that vanishes later did not become one saved so far."""
         self._new.list_twins(context)
+        self._found.list_old_names(context)
         self._idle_row, self._met, self._put_off = changes.last_row(self._db), set(), set()
         if self._may_have_stored_row and self._db.get(_IDLE_ROW) is not None:
             with self._db.transaction(durable=False):
@@ -128,6 +131,7 @@ class Renames:
             if is_new and len(self._met) < _MET_FILES:
                 self._met.add(visit.key)
         self._new.note(work)
+        self._found.note(context, work)
         return bool(waiting)
 
     def _recent(self) -> signing.Recent:
@@ -180,7 +184,7 @@ class Renames:
         record = self._records.get(context.space, name)
         if record is None:
             return
-        doubles.drop_items_about(context, record)
+        dropped = doubles.drop_items_about(context, record)
         if len(record.version.heads) == 1 and record.content.deleted and not self._was_renamed(record):
             return
         trace = Trace(self._records, record)
@@ -195,6 +199,8 @@ class Renames:
                 self._learn(context, record, rename)
             for later in doubles.later_names(context, rename.target):
                 approvals.pass_on(context, agenda, record, later[2])
+        for item in dropped:
+            doubles.list_again(context, item)
         doubles.list_rivals(context, trace, renames)
         doubles.list_returns(context, trace, renames)
         following.follow(context, trace, renames)

@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from itertools import islice
 
-from syncd.inbox import store as inbox
-from syncd.log import changes, labels
+from syncd.log import changes
 from syncd.log.store import split_name
 from syncd.mirrors import store as mirrors
 from syncd.mirrors.places import Place
@@ -12,7 +11,6 @@ from syncd.mirrors.renames import doubles, pairing, store
 from syncd.mirrors.renames.alike import files_like
 from syncd.mirrors.visit import Context
 from syncd.mirrors.work import Work
-from syncd_protocol.payload import Name
 
 _LAST_EVENTS = 8
 _MOST_FILES = 10_000
@@ -49,7 +47,7 @@ class NewFiles:
                 for old, new in pairs.items():
                     if counts[made[new]] <= 2:
                         names = place.record_name(old), place.record_name(new)
-                        _list(context, *names, made[new], ", which has the same text")
+                        doubles.list_guess(context, *names, made[new], ", which has the same text")
         self._arrived.clear()
         self._made.clear()
 
@@ -67,9 +65,4 @@ def list_last_renames(context: Context, device: bytes) -> None:
         is_unlinked = is_new and is_late and not store.link(context.db, change.id)
         new = context.records.get(change.space, name) if is_unlinked else None
         for old in files_like(context.db, context.records, new, [change.id]) if new else ():
-            _list(context, old.name, name, change.id, " as its device was removed")
-
-
-def _list(context: Context, old: Name, new: Name, mark: bytes, why: str) -> None:
-    summary = f"{labels.short(old)} may have been renamed to {labels.short(new)}{why}"
-    doubles.list_both(context, old, inbox.item_id(doubles.HANDLER, mark, *old, *new), summary, [old, new])
+            doubles.list_guess(context, old.name, name, change.id, " as its device was removed")
