@@ -40,11 +40,17 @@ def is_kept_as_is(records: Records, space: bytes, item: str) -> bool:
     return record is not None and not record.content.deleted
 
 
+def ask_again(records: Records, space: bytes, verdict: Verdict) -> None:
+    """Tells every device that the choice to leave an item as it is has been taken back."""
+    note = Note(action=REOPEN, undoes=verdict.events[0].id)
+    records.write(space, ("settled", verdict.item.id), GONE, verdict.actor, note=note)
+
+
 def take_back_choice(records: Records, verdict: Verdict) -> None:
     """Takes back a verdict that either kept an item as it was, or made ordinary edits."""
-    space, name = parse_subject(verdict.item.subject)[0], ("settled", verdict.item.id)
+    space, _ = parse_subject(verdict.item.subject)
     if verdict.events and is_kept_as_is(records, space, verdict.item.id):
-        records.write(space, name, GONE, verdict.actor, note=Note(action=REOPEN, undoes=verdict.events[0].id))
+        ask_again(records, space, verdict)
     else:
         verdict.undo_events()
 

@@ -118,7 +118,7 @@ def _disagrees(slot: Slot) -> bool:
     if len(slot) == 1:
         return False
     texts = texts_of(slot)
-    return len(texts) > 1 or (any(value is None for _, value in slot) and bool(texts[0].strip()))
+    return len(texts) > 1 or (any(value is None for _, value in slot) and any(map(str.strip, texts)))
 
 
 def _field_conflicts(version: Version) -> Iterator[Conflict]:
@@ -150,15 +150,10 @@ def _front_conflicts(version: Version) -> Iterator[Conflict]:
 def _body_conflicts(version: Version) -> Iterator[Conflict]:
     above = len(front.join(front_entries(version), ()))
     for number, slot in enumerate(version.body, 1):
-        if len(slot) == 1 or len({value for _, value in slot}) == 1:
-            continue
-        texts, writes = texts_of(slot), _distinct(slot)
-        where = f"line {above + number}"
-        if len(texts) > 1:
-            yield Conflict("line", where, _sides(writes), "body", slot)
-        elif len(writes) > 1 and texts[0].strip():
-            yield Conflict("deletion", where, _sides(writes), "body", slot)
-        above += len(texts) - 1
+        if len(slot) > 1 and _disagrees(slot):
+            where, extra = f"line {above + number}", len(texts_of(slot)) - 1
+            yield Conflict("line" if extra else "deletion", where, _sides(_distinct(slot)), "body", slot)
+            above += extra
 
 
 def _distinct(slot: Slot) -> list[tuple[Ref, Value]]:

@@ -10,10 +10,11 @@ from syncd.db import notices
 from syncd.db.database import Database
 from syncd.errors import SyncdError, UsageError
 from syncd.inbox import store as inbox
+from syncd.inbox.conflicts import ask_again
 from syncd.inbox.resolvers import Verdict, changed_since
 from syncd.log import changes, labels
 from syncd.log.ledger.service import Ledger
-from syncd.log.record import GONE, RENAME
+from syncd.log.record import RENAME
 from syncd.log.records import Record, Records
 from syncd.log.store import join_name
 from syncd.log.views import Update, View
@@ -40,7 +41,6 @@ from syncd.times import DAY
 from syncd_protocol import merge
 from syncd_protocol.errors import LimitError, ProtocolError
 from syncd_protocol.payload import Name, Note
-from syncd_protocol.record import REOPEN
 
 _RECORDS_PER_STEP = 256
 _FOLDER_KEPT_MS = 30 * DAY
@@ -252,6 +252,5 @@ class Renames:
         if any(file is None or file.content.deleted for file in files):
             raise changed_since(item.summary)
         doubles.unkeep(self._records, verdict)
-        note = Note(action=REOPEN, undoes=verdict.events[0].id)
-        self._records.write(space, ("settled", item.id), GONE, verdict.actor, note=note)
+        ask_again(self._records, space, verdict)
         inbox.put(self._db, item)

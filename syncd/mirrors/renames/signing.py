@@ -22,6 +22,8 @@ from syncd_protocol.payload import Note
 
 # How many of this device's newest events are searched for new names, beyond two for each missing file.
 _SEARCHED_EVENTS = 1000
+# Picks, among paths, those whose files were just created.
+_AreBorn = Callable[[Collection[str]], set[str]]
 
 
 class Recent(NamedTuple):
@@ -117,7 +119,7 @@ def _rivals(
     gone: dict[str, Base],
     new: dict[str, Base],
     pairs: dict[str, str],
-    are_born: Callable[[Collection[str]], set[str]],
+    are_born: _AreBorn,
 ) -> dict[str, str]:
     """Pairs files that another device has renamed too with new ones that have any of their lines.
 
@@ -125,9 +127,8 @@ def _rivals(
     """
     records = (_record(context, place, path) for path in gone if path not in pairs)
     moved = [gone[record.name[2]] for record in records if record and has_moved(context.db, record)]
-    free = new.keys() - gone.keys() - set(pairs.values()) if moved else set()
-    born = [new[path] for path in sorted(free & are_born(free))]
-    before, after = ({b.path: _shown(context, place, b) for b in side} for side in (moved, born))
+    before = {base.path: _shown(context, place, base) for base in moved}
+    after = _born(context, place, new, {*gone, *pairs.values()}, are_born) if moved else {}
     return pairing.similar_content(_lines(before, True), _lines(after, True), least=0)
 
 
@@ -137,16 +138,16 @@ def _old_copies(
     gone: dict[str, Base],
     new: dict[str, Base],
     pairs: dict[str, str],
-    are_born: Callable[[Collection[str]], set[str]],
+    are_born: _AreBorn,
 ) -> dict[str, str]:
     """Pairs files with new ones that are like a version which an arrival replaced.
 
     An old copy was saved and then renamed. Taken for a deletion, that would drop the arrival unasked.
     """
-    free = new.keys() - gone.keys() - set(pairs.values()) if gone.keys() - pairs.keys() else set()
-    born = {path: _shown(context, place, new[path]) for path in sorted(free & are_born(free))}
+    left = sorted(gone.keys() - pairs.keys())
+    born = _born(context, place, new, {*gone, *pairs.values()}, are_born) if left else {}
     found: dict[str, str] = {}
-    for old in sorted(gone.keys() - pairs.keys()) if born else ():
+    for old in left if born else ():
         replaced = store.replaced(context.db, place.id, old)
         if replaced and (record := _record(context, place, old)):
             after = _lines(born, content.blob_of(_shown(context, place, gone[old])) is None)
@@ -171,25 +172,24 @@ def _as_made(
 
 
 def _pair(
-    context: Context,
-    place: Place,
-    gone: dict[str, Base],
-    new: dict[str, Base],
-    are_born: Callable[[Collection[str]], set[str]],
+    context: Context, place: Place, gone: dict[str, Base], new: dict[str, Base], are_born: _AreBorn
 ) -> dict[str, str]:
     new = {path: base for path, base in new.items() if path not in gone}
     pairs = pairing.same_content(*({path: b.digest for path, b in side.items()} for side in (gone, new)))
     left = [base for path, base in gone.items() if path not in pairs]
-    if not left:
-        return pairs
-    # A file that was merely edited may well resemble a deleted one, so only new files count from here on.
-    free = new.keys() - set(pairs.values())
-    born = [new[path] for path in sorted(free & are_born(free))]
-    if born:
-        before, after = ({b.path: _shown(context, place, b) for b in side} for side in (left, born))
+    if left and (after := _born(context, place, new, pairs.values(), are_born)):
+        before = {base.path: _shown(context, place, base) for base in left}
         for is_prose in (True, False):
             pairs |= pairing.similar_content(_lines(before, is_prose), _lines(after, is_prose))
     return pairs
+
+
+def _born(
+    context: Context, place: Place, new: dict[str, Base], taken: Iterable[str], are_born: _AreBorn
+) -> dict[str, merge.Content]:
+    """What each new file shows, less those taken. One that was merely edited may resemble a deleted one."""
+    free = new.keys() - taken
+    return {path: _shown(context, place, new[path]) for path in sorted(free & are_born(free))}
 
 
 def _lines(files: dict[str, merge.Content], is_prose: bool) -> dict[str, Sequence[str]]:
