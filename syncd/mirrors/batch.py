@@ -305,6 +305,7 @@ class Batch:
             return
         if visit.base and visit.base.digest and self._disk.predates_boot(stat):
             cuts.hold_cut(visit, f"{visit.shown} was found empty after the machine restarted")
-        decided = visit.hold is not None and visit.hold.digest == visit.copy.digest and visit.hold.verdict
-        if not decided and self._queue.waited_ms(visit.key, self._now_ms) < plan.GRACE_MS:
+        hold = visit.hold
+        has_waited = hold and hold.digest == visit.copy.digest and (hold.verdict or hold.reason == Reason.CUT)
+        if not has_waited and self._queue.waited_ms(visit.key, self._now_ms) < plan.GRACE_MS:
             raise BlockedError(Reason.BUSY)

@@ -29,7 +29,6 @@ def calm(*devices):
     for _ in range(2):
         devices[0].world.now_ms.ms += 1000
         for device in devices:
-            device.settle()  # What a daemon's timers do as the second passes.
             device.look()
         exchange(*devices)
 

@@ -310,3 +310,13 @@ def test_among_many_new_files_only_the_one_with_a_secret_is_held():
     assert list(b.files) == [path for path in paths if path != "20.md"]
     assert all(b.files[path] == a.files[path] for path in b.files)
     assert a.mirrors.held() == 1
+
+
+@pytest.mark.parametrize("left", [b"", b"\0" * 8])
+def test_an_emptied_file_waits_once_and_keeps_its_item_through_a_rescan(left):
+    a, _ = shared({"n.md": LONG})
+    a.save("n.md", left)
+    [item] = a.review
+    a.mirrors.rescan()
+    a.step_until_idle()
+    assert a.review == [item] and not a.mirrors.is_unsure()
