@@ -1,5 +1,7 @@
 """What a batch decided, and carrying it out: one commit for its saves and one flush for its writes."""
 
+from collections.abc import Collection
+
 from syncd.disk.swap import Outcome
 from syncd.errors import SyncdError
 from syncd.mirrors import capture, deleted_here, holds, store, writer
@@ -27,10 +29,17 @@ class Work:
         self.bases: list[Base] = []
         self.unflushed: list[str] = []
         self._stopped: dict[Key, BlockedError] = {}
+        self._put_off: set[Key] = set()
 
     def stop(self, visit: Visit, why: BlockedError) -> None:
         """Records why a file cannot be synced, in place of its write."""
         self._stopped[visit.key] = why
+
+    def put_off(self, keys: Collection[Key]) -> None:
+        """Leaves these saves to the next batch. Any time that they have waited still counts there."""
+        self._put_off.update(keys)
+        self.saves = [visit for visit in self.saves if visit.key not in self._put_off]
+        self._stopped.update(dict.fromkeys(keys, BlockedError(Reason.BEHIND)))
 
     def carry_out(self) -> None:
         """Carries out what was planned. The caller moves its cursor only afterwards."""
@@ -113,7 +122,7 @@ class Work:
             why = self._stopped.get(key)
             if visit.growing or (why and why.reason is Reason.BUSY):
                 self._queue.wait(key, self._now_ms)
-            else:
+            elif key not in self._put_off:
                 self._queue.done(key)
             if why is None:
                 if visit.hold:

@@ -3,7 +3,7 @@ import pytest
 from syncd.actor import Actor
 from syncd.disk.roots import Root
 from syncd.errors import SyncdError
-from syncd.mirrors import store
+from syncd.mirrors import plan, store
 from syncd_protocol import limits
 from tests.rig.mirrors import FOLDER, devices, level, shared
 
@@ -315,7 +315,11 @@ def test_among_many_new_files_only_the_one_with_a_secret_is_held():
 @pytest.mark.parametrize("left", [b"", b"\0" * 8])
 def test_an_emptied_file_waits_once_and_keeps_its_item_through_a_rescan(left):
     a, _ = shared({"n.md": LONG})
-    a.save("n.md", left)
+    a.disk.user_write(f"{FOLDER}/n.md", left)
+    a.step_until_idle()
+    a.now_ms += plan.GRACE_MS
+    a.mirrors.rescan()
+    a.step_until_idle()
     [item] = a.review
     a.mirrors.rescan()
     a.step_until_idle()

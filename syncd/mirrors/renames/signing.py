@@ -9,7 +9,6 @@ from syncd.log.record import GONE, RENAME, Record
 from syncd.log.store import split_name
 from syncd.mirrors import arrivals, content, overwritten, plan, stale, store
 from syncd.mirrors.arrivals import version_at
-from syncd.mirrors.holds import BlockedError, Reason
 from syncd.mirrors.places import Place
 from syncd.mirrors.renames import doubles, pairing
 from syncd.mirrors.renames.reverting import has_moved
@@ -288,19 +287,14 @@ def sign_replaced(context: Context, work: Work, recent: Recent) -> None:
         waiting = pairing.similar_content({base.path: lines for base, lines in old.items()}, here)
         with context.db.transaction():
             moved = sign_moved(context, place, (base for base in old if base.path not in waiting), recent)
-        later = {(place.id, path) for path in (*waiting, *moved)}
-        work.saves = [visit for visit in work.saves if visit.key not in later]
-        for key in sorted(later):
-            work.stop(work.visits[key], BlockedError(Reason.BEHIND))
+        work.put_off([(place.id, path) for path in (*waiting, *moved)])
 
 
 def put_off_replaced(context: Context, work: Work, but: Collection[Key]) -> list[Key]:
     """Leaves to the next batch the files that unlike ones have replaced, and returns them."""
-    later = [visit for visit in work.saves if visit.key not in but and _replaced_lines(context, visit)]
-    work.saves = [visit for visit in work.saves if visit not in later]
-    for visit in later:
-        work.stop(visit, BlockedError(Reason.BEHIND))
-    return [visit.key for visit in later]
+    later = [visit.key for visit in work.saves if visit.key not in but and _replaced_lines(context, visit)]
+    work.put_off(later)
+    return later
 
 
 def _replaced_lines(context: Context, visit: Visit) -> Sequence[str]:
@@ -331,10 +325,7 @@ def sign_displaced(context: Context, work: Work) -> None:
             ]
             for (shown, base, to), note in zip(moved, notes, strict=True):
                 _sign_arrival(context, saves[to], shown, base, note)
-        involved = {path for base, to in pairs for path in (base.path, to)}
-        work.saves = [visit for visit in work.saves if visit.place is not place or visit.path not in involved]
-        for path in sorted(involved):
-            work.stop(saves[path], BlockedError(Reason.BEHIND))
+        work.put_off([(place.id, path) for base, to in pairs for path in (base.path, to)])
 
 
 def _displaced(context: Context, saves: dict[str, Visit]) -> list[tuple[Base, str]]:
