@@ -87,7 +87,8 @@ class Writing:
             writes = not lines.isdisjoint(_written(event))
             if event.note.action == KEEP or (writes and event.note.action == "settle"):
                 meant |= beside([event.id])
-            elif writes and is_save(event):
+            # A copy that has erased text is united with its record only once a person has approved that.
+            elif writes and (is_save(event) or event.note.united):
                 meant |= beside([event.id]) - beside(self._nodes[event.id].parents)
         return meant
 
