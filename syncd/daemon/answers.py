@@ -82,17 +82,21 @@ class Answers:
         self._on_answer()
 
     async def _find(self, find: Callable[[], object]) -> object:
-        found: Future[object] = Future()
-
-        def run() -> None:
-            this_thread.is_background = True
-            if found.set_running_or_notify_cancel():
-                try:
-                    found.set_result(find())
-                except Exception as error:
-                    found.set_exception(error)
-
         async with self._threads:
-            # An executor's threads are joined at exit, so a git that hangs would hold up `syncd down`.
-            threading.Thread(target=run, daemon=True).start()
-            return await asyncio.wrap_future(found)
+            return await in_thread(find)
+
+
+async def in_thread(find: Callable[[], T]) -> T:
+    """An executor's threads are joined at exit, so there a git that hangs would hold up `syncd down`."""
+    found: Future[T] = Future()
+
+    def run() -> None:
+        this_thread.is_background = True
+        if found.set_running_or_notify_cancel():
+            try:
+                found.set_result(find())
+            except Exception as error:
+                found.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(found)

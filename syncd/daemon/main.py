@@ -85,7 +85,7 @@ async def _serve(
             engine.repair.begin()
         node = Node(engine, listening=True)
         node.on_damage = on_damage
-        slow.this_thread.source = node.answers
+        slow.this_thread.source, slow.this_thread.computer = node.answers, node.background
         control, tasks = Control(node), []
         try:
             await node.start()
@@ -107,7 +107,7 @@ async def _serve(
                 task.cancel()
             control.stop()
             await node.stop()
-            slow.this_thread.source = None
+            slow.this_thread.source = slow.this_thread.computer = None
     log.info("stopped")
     return damage.is_set()
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from syncd import settings
 from syncd.daemon.answers import Answers
+from syncd.daemon.background import Background
 from syncd.daemon.memory_trim import MemoryTrim
 from syncd.daemon.network.service import Network
 from syncd.daemon.obstacles import Obstacles
@@ -51,6 +52,7 @@ class Node:
         self._rescan_at = self._loop.time() + RESCAN_SECONDS
         self._resting: dict[Worker, float] = {}
         self.answers = Answers(self.wake)
+        self.background = Background(self.wake)
         self._asking = Waiting[Worker]()
         self._settings_seen: object = None
         self._blank_since: float | None = None
@@ -195,7 +197,9 @@ class Node:
         self._trim.cancel()
         self.reload_settings()
         began = self._loop.time()
-        if self.obstacles.allow_work() and self.engine.scheduler.step(self._run):
+        if self.background.is_busy:  # It wakes us when it is done.
+            self._quiet_or_in_bulk.set()
+        elif self.obstacles.allow_work() and self.engine.scheduler.step(self._run):
             self.wake()
             self._make_way(self._loop.time() - began)
             if time.thread_time() - self._woken_at > _BULK_SECONDS:

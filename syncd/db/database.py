@@ -46,8 +46,8 @@ def explain(error: sqlite3.Error) -> SyncdError:
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, path: os.PathLike[str] | str = "") -> None:
+        self._connection, self.path = connection, path
         self._depth = 0
         self._durable = True
         self._on_rollback: list[Callable[[], object]] = []
@@ -61,7 +61,8 @@ class Database:
             from syncd.system.files import open_file
 
             os.close(open_file(str(path), os.O_RDWR | os.O_CREAT, 0o600))
-        db = cls(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, cached_statements=256))
+        connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, cached_statements=256)
+        db = cls(connection, path)
         try:
             for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON"):
                 db.execute(f"PRAGMA {pragma}")

@@ -12,6 +12,7 @@ from syncd.log import changes, types
 from syncd.log import store as stored
 from syncd.log.ledger.entry import Entry
 from syncd.log.ledger.service import Ledger
+from syncd.log.prepared import LARGE_BYTES, NOTHING
 from syncd.log.record import Record, said_by, signed
 from syncd.log.views import Update, Views
 from syncd.operations import Progress
@@ -20,8 +21,6 @@ from syncd_protocol.payload import Name
 from syncd_protocol.record import History, Signed, judge, may_write
 
 _CHECKPOINT_EDITS = 32
-# Each device's follow-up builds on a merge. One of this size is kept, rather than made again for each.
-_LARGE_BYTES = 256 * 1024
 _DERIVED_AT_ONCE = 64
 # Whether a record is pending, erased, and plain.
 _Flags = tuple[bool, bool, bool]
@@ -39,6 +38,7 @@ class Projector:
     def __init__(self, db: Database, ledger: Ledger, views: Views, now_ms: Callable[[], int]) -> None:
         self._db, self._ledger, self._now_ms = db, ledger, now_ms
         self._views = views
+        self.prepared = NOTHING
         self._stamp: int | None = None
         db.on_rollback(self._forget)
 
@@ -47,6 +47,8 @@ class Projector:
 
     def open(self, entry: Entry) -> Signed:
         """A payload that names another record than its header does is invalid."""
+        if found := self.prepared.signed(entry):
+            return found
         said = said_by(entry)
         if said and self._ledger.record_id(entry.space, payload.encode_name(said.name)) != entry.record:
             said = None
@@ -93,23 +95,26 @@ class Projector:
         if row is None and changes.has_unnamed(self._db, record):
             return self.rebuild(space, record)
         before = None if row is None else Record(row)
-        version = before.version if before else merge.EMPTY
         nodes = [merge.Node(e.id, e.parents, e.payload.change) for e in new if e.payload]
-        if not _continues(version.heads, nodes) and not (row is None or row.plain):
+        if before and not before.row.plain and not _continues(before.version.heads, nodes):
             return self.rebuild(space, record)
-        if len(nodes) == 1 and nodes[0].parents == version.heads:
-            version = merge.apply(version, nodes[0].id, first.change)
-        else:
-            version = merge.advance(
-                version, nodes, self.node, lambda heads: self.checkpoint(before, heads) if before else None
-            )
+        version, packed = self.prepared.made(record, row, nodes) or (self.advance(before, nodes), b"")
         name = stored.join_name(first.name)
         for event in new:
             changes.put(self._db, [self._change(space, record, name, event, "ok")])
-        after = self._save(space, record, first.name, version, row, new[-1], len(new), None)
+        after = self._save(space, record, first.name, version, row, new[-1], len(new), None, packed)
         created = row is None and len(new) == 1
         history = History(nodes, list(new), version.heads, frozenset(), False, [], []) if created else None
         return self._announce(Update(after, row is None, history, new))
+
+    def advance(self, before: Record | None, nodes: Sequence[merge.Node]) -> merge.Version:
+        """Returns a record's version with these new events, and stores nothing."""
+        version = before.version if before else merge.EMPTY
+        if len(nodes) == 1 and nodes[0].parents == version.heads:
+            return merge.apply(version, nodes[0].id, nodes[0].change)
+        return merge.advance(
+            version, nodes, self.node, lambda heads: self.checkpoint(before, heads) if before else None
+        )
 
     def _create_in_bulk(self, space: bytes, opened: Mapping[bytes, Sequence[Signed]]) -> dict[bytes, Record]:
         """Folds in those records that are new, of one event each, and of a type that comes in bulk.
@@ -188,16 +193,18 @@ class Projector:
         last: Signed,
         added: int,
         flags: _Flags | None,
+        packed: bytes = b"",
     ) -> Record:
         kept = (before.pending, before.erased, before.plain) if before else _PLAIN
         edits = added + (before.edits if before else 0)
-        row = self._row(space, record, name, version, last, edits, flags or kept)
+        row = self._row(space, record, name, version, last, edits, flags or kept, packed)
         stored.put(self._db, [row])
         stored.add_to_digest(
             self._db, space, int.from_bytes(row.digest) - int.from_bytes(before.digest if before else b"")
         )
         is_due = edits // _CHECKPOINT_EDITS > (edits - added) // _CHECKPOINT_EDITS
-        is_large_merge = len(version.heads) > 1 and len(row.version) > _LARGE_BYTES
+        # Each device's follow-up builds on a merge. A large one is kept, rather than made again for each.
+        is_large_merge = len(version.heads) > 1 and len(row.version) > LARGE_BYTES
         if row.plain and (is_due or is_large_merge):
             stored.keep_checkpoint(self._db, space, record, b"".join(version.heads), row.version)
         return Record(row, version)
@@ -211,10 +218,11 @@ class Projector:
         last: Signed,
         edits: int,
         flags: _Flags,
+        packed: bytes = b"",
     ) -> stored.Row:
         self._stamp = (self._stamp or stored.last_stamp(self._db)) + 1
         text, who = stored.join_name(name), (last.time_ms, last.author, last.note.agent or None)
-        packed = merge.pack(version)
+        packed = packed or merge.pack(version)
         state = (record_digest(text, version, packed), packed)
         return stored.Row(self._stamp, space, record, name[0], text, *flags, edits, *who, *state)
 

@@ -1,8 +1,9 @@
-"""The engine as a replica, for reconciling. It never waits, so `replica.complete` can drive it."""
+"""The engine as a replica, for reconciling. Outside the daemon, `replica.complete` can drive it."""
 
 import sqlite3
 from collections.abc import Callable, Sequence
 
+from syncd.log import arriving
 from syncd.log import replica_store as reads
 from syncd.log.replica import Replica
 from syncd_protocol.event import Event, Parcel
@@ -56,7 +57,7 @@ class EngineReplica:
     async def store(self, space: bytes, parcels: Sequence[Parcel]) -> Stored:
         """Takes in received events, or declines them all if the database cannot be written."""
         try:
-            receipt = self._replica.receive(space, parcels)
+            receipt = await arriving.receive(self._replica, space, parcels)
         except sqlite3.OperationalError as error:
             full = error.sqlite_errorname.startswith("SQLITE_FULL")
             return Stored(declined="its disk is full" if full else "its database cannot be written")

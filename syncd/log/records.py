@@ -1,8 +1,10 @@
 """Reads and writes records. Every change to any record, of any kind, is signed here."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from syncd.actor import Actor
 from syncd.db.database import Database
@@ -11,6 +13,7 @@ from syncd.log import changes
 from syncd.log import store as stored
 from syncd.log.ledger.entry import Changes
 from syncd.log.ledger.service import Ledger
+from syncd.log.prepared import NOTHING, Prepared
 from syncd.log.projector import Projector
 from syncd.log.record import RENAME, TIDY, Record, signed
 from syncd.log.views import Views
@@ -20,6 +23,8 @@ from syncd_protocol.payload import LABEL_CHARACTERS, NO_NOTE, Name, Note, Payloa
 from syncd_protocol.record import History, Signed, ancestors, judge, may_write, newest
 
 __all__ = ["Record", "Records", "Step", "Written"]
+
+T = TypeVar("T")
 
 
 class Written(NamedTuple):
@@ -43,26 +48,40 @@ def stamped(note: Note, actor: Actor) -> Note:
 
 class Records:
     def __init__(self, db: Database, ledger: Ledger, now_ms: Callable[[], int]) -> None:
-        self._db, self._ledger = db, ledger
+        self.db, self.ledger, self._now_ms = db, ledger, now_ms
         self.views = Views(db, self.history, now_ms)
         self.projector = Projector(db, ledger, self.views, now_ms)
 
+    def apart(self, read: Callable[["Records"], T]) -> T:
+        """Calls `read` with the records on a read-only connection of its own, as another thread must."""
+        with closing(Database.read(self.db.path)) as db:
+            return read(Records(db, Ledger(db, self.ledger.keys, self._now_ms, os.urandom), self._now_ms))
+
+    @contextmanager
+    def using(self, prepared: Prepared | None) -> Iterator[None]:
+        """Spares what is written or received meanwhile the work that has been done already."""
+        self.projector.prepared = prepared or NOTHING
+        try:
+            yield
+        finally:
+            self.projector.prepared = NOTHING
+
     def get(self, space: bytes, name: Name) -> Record | None:
         """Returns the record with this name, if there is one."""
-        row = stored.get(self._db, space, name)
+        row = stored.get(self.db, space, name)
         return None if row is None else Record(row)
 
     def under(self, space: bytes, prefix: Name) -> Iterator[Record]:
         """Yields the records whose name starts with these parts."""
-        return map(Record, stored.under(self._db, space, prefix))
+        return map(Record, stored.under(self.db, space, prefix))
 
     def changed_since(self, stamp: int, limit: int, prefix: Name = ()) -> list[Record]:
         """Returns the records that changed after this stamp, oldest change first."""
-        return [Record(row) for row in stored.changed_since(self._db, stamp, limit, prefix)]
+        return [Record(row) for row in stored.changed_since(self.db, stamp, limit, prefix)]
 
     def last_stamp(self) -> int:
         """Returns the stamp of the latest change to any record."""
-        return stored.last_stamp(self._db)
+        return stored.last_stamp(self.db)
 
     def history(self, record: Record) -> History:
         """Returns the record's events, judged: which have effect, and which are held."""
@@ -123,8 +142,10 @@ class Records:
         if base is None:
             current = self.get(space, name)
             base = current.version if current else merge.EMPTY
-        is_reuse = not content.deleted and self._was_renamed(base)
-        change = (merge.diff_afresh if is_reuse else merge.diff)(base, content)
+        if not content.deleted and self._was_renamed(base):
+            change = merge.diff_afresh(base, content)
+        else:
+            change = self.projector.prepared.change(base, content) or merge.diff(base, content)
         if not change and (base.heads or content.deleted):
             return None
         if content.deleted and not note.action:
@@ -135,7 +156,7 @@ class Records:
         """Whether this version is of a name that its file has left, so that a file made there is another."""
         flags = version.fields.get(merge.DELETED, ())
         events = (event_of(ref) for ref, _ in flags if all(value for _, value in flags))
-        return any(changes.action_of(self._db, event) in (RENAME, TIDY) for event in events)
+        return any(changes.action_of(self.db, event) in (RENAME, TIDY) for event in events)
 
     def commit(
         self,
@@ -159,12 +180,16 @@ class Records:
 
     def _commit_all(self, space: bytes, payloads: Sequence[Payload], base: merge.Version) -> list[Written]:
         edits = [
-            (self._ledger.record_id(space, payload.encode_name(said.name)), base.heads, payload.encode(said))
+            (
+                self.ledger.record_id(space, payload.encode_name(said.name)),
+                base.heads,
+                self.projector.prepared.plaintext(said) or payload.encode(said),
+            )
             for said in payloads
         ]
         opened: dict[bytes, list[Signed]] = {}
-        with self._db.transaction():
-            made = list(zip(self._ledger.append_all(space, edits), payloads, strict=True))
+        with self.db.transaction():
+            made = list(zip(self.ledger.append_all(space, edits), payloads, strict=True))
             for entry, said in made:
                 if not may_write(said.name, entry.author, entry.role):
                     role = entry.role.name.lower()

@@ -18,7 +18,7 @@ _REFILLING = "refilling"
 
 class Replica:
     def __init__(self, db: Database, ledger: Ledger, records: Records) -> None:
-        self.db, self.ledger, self._records = db, ledger, records
+        self.db, self.ledger, self.records = db, ledger, records
         self.refilling: bool = db.get(_REFILLING, False)
         """The log has holes, after damage. Nothing is carried outwards until peers have filled them."""
         self.on_events: list[Callable[[], object]] = []
@@ -45,7 +45,7 @@ class Replica:
             live = set(self.live_spaces())
             changes.entries = [entry for entry in changes.entries if entry.space in live]
             changes.redo = {pair for pair in changes.redo if pair[0] in live}
-            self._records.fold(changes)
+            self.records.fold(changes)
             for follow in self.on_fold:
                 follow(changes)
 
@@ -65,7 +65,7 @@ class Replica:
             for space in live:
                 if space not in derived:
                     stored.add_to_digest(self.db, space, 0)
-                    self._records.projector.derive(space, progress)
+                    self.records.projector.derive(space, progress)
                 for greet in self.on_live_space:
                     greet(space)
 

@@ -63,6 +63,12 @@ def has(db: Database, space: bytes, name: tuple[str, ...]) -> bool:
     return bool(db.one("SELECT 1 FROM records WHERE space = ? AND name = ?", (space, join_name(name))))
 
 
+def size_of_edited(db: Database, event: bytes) -> int:
+    """Returns the size of the packed version of an event's record, or 0 if the event is unknown."""
+    sql = "SELECT length(version) FROM changes CROSS JOIN records USING (space, name) WHERE changes.id = ?"
+    return int(db.value(sql, (event,)) or 0)
+
+
 def under(db: Database, space: bytes, prefix: tuple[str, ...]) -> Iterator[Row]:
     """In name order, a page at a time, so the caller may write between rows."""
     low, high = name_range(prefix)

@@ -210,7 +210,7 @@ def capture_new(
         except BlockedError as blocked:
             stop(visit, blocked)
     new = [
-        (visit.place.record_name(visit.path), saved, _writer(visit, None), _note(context, visit))
+        (visit.place.record_name(visit.path), saved, writer_of(visit, None), _note(context, visit))
         for visit, saved in saves.items()
     ]
     made = zip(saves, context.records.create(context.space, new), strict=True)
@@ -221,7 +221,7 @@ def _write(context: Context, visit: Visit, version: Version, before: Content | N
     saved, name = _checked(context, visit, before), visit.place.record_name(visit.path)
     note = _note(context, visit)._replace(united=visit.base is None and bool(before and before.deleted))
     written = context.records.write(
-        context.space, name, saved, _writer(visit, before), base=version, note=note
+        context.space, name, saved, writer_of(visit, before), base=version, note=note
     )
     if written is not None:
         overwritten.report_hidden(context.db, written.record, version, visit.shown, context.world.now_ms())
@@ -250,7 +250,7 @@ def _new_base(visit: Visit, saved: Content, version: Version, written: Written |
     return visit.based_on(version, stamp, terminated=content.is_terminated(saved), arrived=False)
 
 
-def _writer(visit: Visit, before: Content | None) -> Actor:
+def writer_of(visit: Visit, before: Content | None) -> Actor:
     """A session's stamp stays in a note whoever edits it, so it speaks only for the save that added it."""
     actor = visit.place.actor
     session = session_of(visit.copy.content.lines) if actor.agent else None

@@ -11,14 +11,16 @@ from syncd.db.database import Database
 from syncd.errors import SyncdError
 from syncd.log import changes, labels
 from syncd.log.ledger.service import Ledger
+from syncd.log.prepared import Edit, Prepared, is_large
 from syncd.log.record import FOLLOW
-from syncd.log.records import Record, Records
+from syncd.log.records import Record, Records, stamped
 from syncd.mirrors import follow_up_store as follow_ups
 from syncd.mirrors import overwritten
 from syncd.scheduler import Worker
+from syncd.system import slow
 from syncd_protocol import follow, merge
-from syncd_protocol.errors import ProtocolError
-from syncd_protocol.payload import Note
+from syncd_protocol.errors import LimitError, ProtocolError
+from syncd_protocol.payload import Note, Payload
 from syncd_protocol.record import REOPEN
 
 _CURSOR = "following.cursor"
@@ -65,11 +67,28 @@ def _past(db: Database, records: Records, record: Record) -> follow.Past:
     return follow.Past(heads, nodes.__getitem__, {heads: record.version}.get, actions, notes, repeats)
 
 
+def _follow_up(record: Record, records: Records) -> Payload | None:
+    found = follow.follow_up(_past(records.db, records, record), record.name[-1])
+    if found is None:
+        return None
+    action = follow.MERGE_WITH_CONFLICTS if found.conflicts else follow.MERGE
+    return Payload(record.name, found.change, stamped(Note(action=action, conflicts=found.conflicts), SYSTEM))
+
+
+def _prepare(record: Record, records: Records) -> Prepared | LimitError:
+    try:
+        said = _follow_up(record, records)
+    except LimitError as error:  # Finding that out again would take as long.
+        return LimitError(*error.args)
+    return Prepared(edit=Edit.of(record, said) if said else None)
+
+
 class Following(Worker):
     name = "following"
 
     def __init__(self, db: Database, records: Records, ledger: Ledger) -> None:
         self._db, self._records, self._ledger = db, records, ledger
+        self._ahead = slow.Ahead[Prepared | LimitError]()
 
     def step(self) -> bool:
         """Writes the follow-up edits of some changed files, and returns whether to go on."""
@@ -77,16 +96,22 @@ class Following(Worker):
         changed = self._records.changed_since(stamp, _RECORDS_PER_STEP, ("file",))
         skipped = {notice.key for notice in notices.current(self._db, _NOTICE)} if changed else set()
         for record in changed:
+            is_due = self._may_need_one(record)
+            if is_due and is_large(record) and self._starts_ahead(record):
+                merges += 1
+                break
             stamp = record.stamp
             if (key := _NOTICE + record.id.hex()) in skipped:
                 notices.clear(self._db, key)
-            if self._may_need_one(record):
+            if is_due:
                 self._follow(record)
                 if (merges := merges + 1) == _MERGES_PER_STEP:
                     break
         if changed:
             with self._db.transaction(durable=False):
                 self._db.put(_CURSOR, stamp)
+        else:
+            self._ahead.forget()
         return merges > 0 or len(changed) == _RECORDS_PER_STEP
 
     def _may_need_one(self, record: Record) -> bool:
@@ -99,12 +124,23 @@ class Following(Worker):
         is_ours = record.space == self._ledger.personal and not record.pending
         return is_merge and is_ours and self._ledger.may_write(record.space)
 
+    def _starts_ahead(self, record: Record) -> bool:
+        return self._ahead.starts(record.row, partial(self._records.apart, partial(_prepare, record)))
+
     def _follow(self, record: Record) -> None:
         try:
-            if found := follow.follow_up(_past(self._db, self._records, record), record.name[-1]):
-                action = follow.MERGE_WITH_CONFLICTS if found.conflicts else follow.MERGE
-                note = Note(action=action, conflicts=found.conflicts)
-                self._records.commit(record.space, record.name, found.change, record.version, SYSTEM, note)
+            said, prepared = None, self._ahead.take(record.row)
+            if isinstance(prepared, LimitError):
+                raise prepared
+            if prepared is None:
+                said = _follow_up(record, self._records)
+            elif prepared.edit:
+                record, said = prepared.edit.record, prepared.edit.said
+            if said:
+                with self._records.using(prepared):
+                    self._records.commit(
+                        record.space, record.name, said.change, record.version, SYSTEM, said.note
+                    )
             else:
                 overwritten.merge_stands(self._db, record)
         except (SyncdError, ProtocolError) as error:

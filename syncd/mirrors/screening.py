@@ -30,7 +30,7 @@ def check_new_text(context: Context, visit: Visit, before: Content) -> None:
             [line for line in content.legible(visit.copy.content) if line not in known], marks
         ):
             raise _held_erased(visit, before, "brings back text that was erased")
-    if found := secret_lines.added(visit.copy, before):
+    if before != visit.screened_over and (found := secret_lines.added(visit.copy, before)):
         listing = secret_lines.listing(found, with_lines=True)
         raise _held_text(visit, Reason.SECRET, f"has {secret_lines.summary(found)}", text=listing)
     # Last, since approving it lets the whole save through.

@@ -37,6 +37,7 @@ from syncd.mirrors import (
     verdicts,
     writer,
 )
+from syncd.mirrors.large_saves import LargeSaves
 from syncd.mirrors.places import Place, Places
 from syncd.mirrors.queue import Queue
 from syncd.mirrors.renames import unfinished
@@ -61,6 +62,7 @@ class Mirrors(Worker):
         self._places = Places(db, world.disk)
         self._queue = Queue()
         self._deletions = deletions.Deletions()
+        self._large_saves = LargeSaves()
         self.renames = Renames(db, records, ledger)
         self._checked: dict[Place, bool] = {}
         self._unjudged = slow.Waiting[int]()
@@ -177,7 +179,8 @@ class Mirrors(Worker):
             self._scan(context)
         if self._deletions.due:
             self.renames.note_missing()
-        files.work.carry_out()
+        with self._records.using(self._large_saves.prepare(files.work)):
+            files.work.carry_out()
         for listener in self.on_written if files.work.writes else ():
             listener([write.visit.shown for write in files.work.writes])
         if cursors:

@@ -12,7 +12,7 @@ from syncd.mirrors.places import Place, Places
 from syncd.mirrors.plan import ABSENT
 from syncd.mirrors.store import Base, Hold
 from syncd.world import World
-from syncd_protocol.merge import Version
+from syncd_protocol.merge import Content, Version
 
 # A root's id, and a path in it.
 Key = tuple[int, str]
@@ -42,6 +42,8 @@ class Visit:
     growing: bool = False
     # `local` was chosen in this batch, as a place with room for a new file.
     housed: bool = False
+    # A content to which `copy` is known to add no secret.
+    screened_over: Content | None = None
 
     @property
     def key(self) -> Key:

@@ -41,6 +41,11 @@ class Link:
         """Whether the link is up, and some space is being synced on it."""
         return not self._ended.done() and any(stream.open for stream in self.session.streams.values())
 
+    @property
+    def is_working(self) -> bool:
+        """Whether the session is in the midst of a piece of work, so that nothing is being read."""
+        return self._turn.locked()
+
     def wake(self) -> None:
         """Call after anything that may have given the session something to send."""
         self._work.set()

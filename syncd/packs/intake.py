@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator,
 from contextlib import suppress
 from dataclasses import dataclass
 
-from syncd.log import replica_store
+from syncd.log import arriving, replica_store
 from syncd.log.replica import Replica
 from syncd.packs.index import Entry
 from syncd.packs.positions import as_bits
@@ -48,7 +48,7 @@ class Intake:
             if not (ready := list(_parents_first(_offered(self.waiting.values(), stored), stored))):
                 break
             for batch in batches(ready, limits.BATCH_BYTES, limits.BATCH_EVENTS):
-                receipt = self._replica.receive(self._space, batch)
+                receipt = await arriving.receive(self._replica, self._space, batch)
                 for _, error in receipt.refused[:1]:
                     log.warning("an event in a store was refused: %s", error)
                 tried.update(parcel.event.id for parcel in batch)

@@ -4,12 +4,14 @@ It follows their stamps in batches that skip the flush: the cursor commits with 
 only means indexing something again. A memory's status is not indexed; a search reads it as it is then.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from syncd.config import Config
 from syncd.db.database import Database
 from syncd.log.ledger.service import Ledger
+from syncd.log.prepared import is_large
 from syncd.log.records import Record, Records
 from syncd.memories import store as memories
 from syncd.scheduler import Worker
@@ -19,6 +21,7 @@ from syncd.search.passages import passages_of
 from syncd.search.ranking import REACH
 from syncd.search.semantic import vectors
 from syncd.search.words import hidden_words
+from syncd.system import slow
 
 _LAST = "search.last"
 _BATCH = 250
@@ -34,6 +37,8 @@ class _Entry(NamedTuple):
     text: searchable.Searchable | None
     writer: str
     time_ms: int
+    passages: Sequence[str] = ()
+    """The text's, if it has been cut already."""
 
 
 class _Last(NamedTuple):
@@ -56,10 +61,13 @@ class Search(Worker):
         self._db, self._ledger, self._records, self._config = db, ledger, records, config
         self.on_vectors_wanted: list[Callable[[], None]] = []
         self._model: str | None = None
+        self._ahead = slow.Ahead[_Entry]()
 
     def step(self) -> bool:
         """Indexes one batch of changes, and returns whether there were any."""
         worked = self._follow("search.memories", self._memories) or self._follow("search.files", self._files)
+        if not worked:
+            self._ahead.forget()
         model = self._config.current.semantic_model
         if model != self._model or (worked and model):
             self._model = model
@@ -79,21 +87,27 @@ class Search(Worker):
         for newer, row in memories.changed_since(self._db, stamp, _BATCH):
             yield newer, _memory_entry(row)
 
-    def _files(self, stamp: int) -> Iterator[tuple[int, _Entry]]:
+    def _files(self, stamp: int) -> Iterator[tuple[int, _Entry | None]]:
+        """No entry stands for a long note that is left for the next step."""
+        personal = self._ledger.personal
         for record in self._records.changed_since(stamp, _BATCH, ("file",)):
-            yield record.stamp, _note_entry(record, self._ledger.personal)
+            if is_large(record) and self._ahead.starts(record.row, partial(_cut_entry, record, personal)):
+                yield stamp, None
+                return
+            stamp = record.stamp
+            yield stamp, self._ahead.take(record.row) or _note_entry(record, personal)
 
-    def _follow(self, cursor: str, changes: Callable[[int], Iterator[tuple[int, _Entry]]]) -> bool:
+    def _follow(self, cursor: str, changes: Callable[[int], Iterator[tuple[int, _Entry | None]]]) -> bool:
         """Indexes one batch of what changed after the cursor. False if nothing did."""
         entries, chars, reached = [], 0, 0
         for stamp, entry in changes(self._db.get(cursor, 0)):
             entries.append(entry)
-            chars, reached = chars + (len(entry.text.body) if entry.text else 0), stamp
+            chars, reached = chars + (len(entry.text.body) if entry and entry.text else 0), stamp
             if chars >= _BATCH_CHARS:
                 break
         if entries:
             with self._db.transaction(durable=False):
-                self._index(entries)
+                self._index(list(filter(None, entries)))
                 self._db.put(cursor, reached)
         return bool(entries)
 
@@ -107,7 +121,7 @@ class Search(Worker):
                 continue
             document, old = index.put_document(self._db, entry.document)
             subject = entry.text.subject
-            for text in passages_of(entry.text.body):
+            for text in entry.passages or passages_of(entry.text.body):
                 if old.pop((subject, text), None) is None:
                     last = last.then(entry)
                     hidden = hidden_words(f"{subject}\n{text}")
@@ -135,3 +149,8 @@ def _note_entry(record: Record, personal: bytes) -> _Entry:
     text = searchable.of_note(path, "\n".join(record.content.lines)) if is_note else None
     document = index.Document(record.id, record.space, root.partition("/")[2] or None, root, path)
     return _Entry(document, text, record.id.hex(), record.updated_ms)
+
+
+def _cut_entry(record: Record, personal: bytes) -> _Entry:
+    entry = _note_entry(record, personal)
+    return entry._replace(passages=passages_of(entry.text.body)) if entry.text else entry

@@ -17,11 +17,11 @@ def pack(version: Version) -> bytes:
     return packed
 
 
-def unpack(data: bytes) -> Version:
-    """Decodes a stored version, and checks its shape."""
+def unpack(data: bytes, *, is_trusted: bool = False) -> Version:
+    """Decodes a stored version. It checks its shape, unless the caller has only just packed it."""
     try:
         heads, front, body, fields = msgpack.unpackb(data, use_list=False)
-        sound = (
+        sound = is_trusted or (
             type(heads) is type(front) is type(body) is tuple
             and type(fields) is dict
             and all(type(head) is bytes for head in heads)

@@ -176,5 +176,5 @@ def _binding(connection: Connection) -> bytes:
 
 
 def _end_if_silent(link: Link, received: int) -> None:
-    if link.wire.received == received:
+    if link.wire.received == received and not link.is_working:
         link.end(f"no answer in {SILENCE_SECONDS:g} seconds")

@@ -300,6 +300,10 @@ class Ledger:
         row = self.log.row(event_id)
         return self._space(row.event.space).entry(row) if row and row.event.record else None
 
+    def preview(self, parcel: Parcel) -> Entry:
+        """Opens an edit that has not been checked or stored."""
+        return self._space(parcel.event.space).entry(Row(parcel.event, parcel.payload, 0, False))
+
     def entries(self, space: bytes, record: bytes) -> list[Entry]:
         """Opens all of a record's events, in the order in which they were stored."""
         return self._space(space).entries(self.log.of_record(space, record))

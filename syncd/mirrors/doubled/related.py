@@ -12,6 +12,7 @@ from syncd.mirrors.renames import store as renames
 from syncd.mirrors.renames.alike import files_like
 from syncd_protocol import merge
 from syncd_protocol.merge.model import event_of
+from syncd_protocol.merge.view import is_deleted
 from syncd_protocol.payload import Name
 
 _MOST_FILES = 24
@@ -33,7 +34,7 @@ def related(db: Database, records: Records, space: bytes, names: Iterable[Name])
 
 def _twins(db: Database, records: Records, file: Record) -> Iterator[Name]:
     """A file that only an edit has kept may have been renamed back, which takes no event but its deletion."""
-    writes = () if file.content.deleted else file.version.fields.get(merge.DELETED, ())
+    writes = () if is_deleted(file.version) else file.version.fields.get(merge.DELETED, ())
     for deletion in (event_of(ref) for ref, value in writes if value):
         heads = records.projector.node(deletion).parents
         yield from (other.name for other in files_like(db, records, file, heads))

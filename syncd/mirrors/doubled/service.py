@@ -4,7 +4,8 @@ A file has at most one. Approving keeps the lines, and rejecting takes the extra
 edit, so it settles the item on every device.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from syncd.actor import Actor
 from syncd.db.database import Database
@@ -13,6 +14,7 @@ from syncd.inbox.handlers import DOUBLED as HANDLER
 from syncd.inbox.resolvers import Verdict
 from syncd.log import labels
 from syncd.log.ledger.service import Ledger
+from syncd.log.prepared import is_large
 from syncd.log.record import CARRY, parse_subject
 from syncd.log.records import Record, Records
 from syncd.log.store import join_name, split_name
@@ -23,12 +25,18 @@ from syncd.mirrors.doubled.writing import is_save
 from syncd.mirrors.renames import doubles
 from syncd.mirrors.renames.pairing import masked_twins
 from syncd.scheduler import Worker
+from syncd.system import slow
 from syncd.world import World
 from syncd_protocol import merge
 from syncd_protocol.payload import Name, Note
 
 _DUE = "doubled.due."
 _FILES_PER_STEP = 32
+
+
+def _extra_lines(files: Mapping[str, Record], records: Records) -> dict[str, counting.Extra]:
+    versions = {path: file.version for path, file in files.items()}
+    return counting.extra_lines(versions, lambda path: records.history(files[path]))
 
 
 class Doubled(Worker):
@@ -38,6 +46,7 @@ class Doubled(Worker):
         self._db, self._records, self._ledger, self._world = db, records, ledger, world
         # For a device that has just joined: how many more of its saves may be of a file that it brought.
         self._since_join: dict[bytes, int] = {}
+        self._ahead = slow.Ahead[dict[str, counting.Extra]]()
         self._doubt()
         db.on_rollback(self._doubt)
         records.views.add(View(HANDLER, ["file"], self._observe, inbox.dropping(db, HANDLER)))
@@ -80,16 +89,18 @@ class Doubled(Worker):
         keys = self._db.keys(_DUE)[:_FILES_PER_STEP] if self._may_be_due else []
         if not keys:
             self._may_be_due = False
+            self._ahead.forget()
             return False
         with self._db.transaction(durable=False):
             for key in keys:
                 if self._db.get(key):
-                    self._look_at(split_name(key.removeprefix(_DUE)))
+                    if not self._look_at(split_name(key.removeprefix(_DUE))):
+                        break
                     self._db.drop(key)
         return True
 
-    def _look_at(self, name: Name) -> None:
-        """Brings up to date the items of a file and of those related to it."""
+    def _look_at(self, name: Name) -> bool:
+        """Brings up to date the items of a file and of those related to it. False if that is put off."""
         space = self._ledger.personal
         files = related(self._db, self._records, space, [name])
         # A file is not always found from the other one that its item names.
@@ -98,12 +109,16 @@ class Doubled(Worker):
             names = [name, *(other for item in listed for other in doubles.files_of(item))]
             files = related(self._db, self._records, space, names)
         by_path = {file.name[2]: file for file in files}
-        versions = {path: file.version for path, file in by_path.items()}
-        found = counting.extra_lines(versions, lambda path: self._records.history(by_path[path]))
+        state, find = [file.row for file in files], partial(_extra_lines, by_path)
+        if any(map(is_large, files)) and self._ahead.starts(state, partial(self._records.apart, find)):
+            return False
+        if (found := self._ahead.take(state)) is None:
+            found = find(self._records)
         for path, file in by_path.items():
             items = self._items(file, found[path]) if found else ()
             inbox.replace(self._db, HANDLER, file.subject, items)
             self._db.drop(_DUE + join_name(file.name))
+        return True
 
     def _items_about(self, names: Sequence[Name], handlers: Sequence[str]) -> list[inbox.Item]:
         items = (item for handler in handlers for item in inbox.items(self._db, handler))

@@ -302,7 +302,8 @@ def _replaced_lines(context: Context, visit: Visit) -> Sequence[str]:
     base = visit.base
     if not (visit.record and base and base.digest):
         return ()
-    before = content.lines_of(_shown(context, visit.place, base))
+    is_current = base.stamp == visit.record.stamp
+    before = content.lines_of(visit.record.content if is_current else _shown(context, visit.place, base))
     return () if pairing.is_alike(before, content.lines_of(visit.copy.content)) else before
 
 

@@ -1,0 +1,59 @@
+"""Has the daemon work out, in a thread, the edit for a save that changes thousands of lines."""
+
+from functools import partial
+from operator import ne
+from typing import NamedTuple
+
+from syncd.log.prepared import NOTHING, Edit, Prepared, is_large
+from syncd.log.records import Record, stamped
+from syncd.mirrors import capture, content, secret_lines
+from syncd.mirrors.visit import Visit
+from syncd.mirrors.work import Work
+from syncd.system import slow
+from syncd_protocol import merge
+from syncd_protocol.payload import NO_NOTE, Payload
+
+_MANY_LINES = 2000
+
+
+class _Save(NamedTuple):
+    edit: Edit
+    adds_secrets: bool
+
+
+class LargeSaves:
+    def __init__(self) -> None:
+        self._ahead = slow.Ahead[_Save]()
+
+    def prepare(self, work: Work) -> Prepared:
+        """Puts off such a save while its edit is worked out. When it comes up again, returns that edit."""
+        for visit in work.saves:
+            if visit.record and _is_large(visit, visit.record):
+                state = (visit.record.row, visit.copy.data)
+                if self._ahead.starts(state, partial(_work_out, visit, visit.record)):
+                    work.put_off([visit.key])
+                    return NOTHING
+                if (save := self._ahead.take(state)) is None:
+                    return NOTHING
+                visit.screened_over = None if save.adds_secrets else visit.record.content
+                return Prepared(edit=save.edit)
+        if not work.visits:
+            self._ahead.forget()
+        return NOTHING
+
+
+def _is_large(visit: Visit, record: Record) -> bool:
+    """Whether many lines differ from the record's, be they counted from the top or from the bottom."""
+    if not (is_large(record) and visit.base and visit.base.stamp == record.stamp) or visit.growing:
+        return False
+    old, new = record.content.lines, visit.copy.content.lines
+    differing = min(sum(map(ne, old, new)), sum(map(ne, reversed(old), reversed(new))))
+    return differing + abs(len(old) - len(new)) > _MANY_LINES
+
+
+def _work_out(visit: Visit, record: Record) -> _Save:
+    """What `capture` writes, unless it holds the save back or finds that it was made from an old copy."""
+    saved = content.saved(visit.copy, record.content, follows=visit.base is None or visit.base.follows)
+    note = stamped(NO_NOTE, capture.writer_of(visit, record.content))
+    said = Payload(record.name, merge.diff(record.version, saved), note)
+    return _Save(Edit.of(record, said, saved), bool(secret_lines.added(visit.copy, record.content)))
