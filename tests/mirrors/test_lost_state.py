@@ -85,7 +85,9 @@ def test_an_old_copy_lists_what_it_drops_from_this_devices_hidden_side():
         device.save("n.json", f"one\ntwo\nfirst of {number}\nsecond of {number}\nside {number}\n")
         device.text("n.json")
     level(*made)
-    hidden = int("side 0" in made[0].text("n.json"))
+    # Reading the file to find out would count as a read on that device.
+    [record] = made[0].records.under(made[0].ledger.personal, ("file",))
+    hidden = int(b"side 0" in record.content.fields["blob"])
     made[hidden].save("n.json", f"one\ntwo\nfirst of {hidden}\nsecond of {hidden}\nnew\n", read=False)
     [item] = [item for item in made[hidden].review if item.type == "overwritten"]
     assert item.detail["dropped"] == [f"side {hidden}"]
