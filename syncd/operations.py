@@ -116,6 +116,10 @@ class Operation(Generic[R]):
         """Whether its caller sends another part at once, so that the files need not show this one first."""
         return False
 
+    def waits_for_join(self) -> bool:
+        """Whether a join that is under way must end first, since only some records are in place."""
+        return True
+
     def permit(self, *parts: Any, **named: Any) -> None:
         """Refuses a caller whose right depends on the arguments or the settings."""
 

@@ -19,6 +19,10 @@ class Worker:
         """Does a bounded slice of work, about 50 ms at most. True if there is more to do now."""
         return False
 
+    def is_unfinished(self) -> bool:
+        """Whether the state is half changed, so that later workers must wait even if this one fails."""
+        return False
+
     def rescan(self) -> None:
         """Forgets what watchers said: the next steps look at everything again."""
 
@@ -55,6 +59,8 @@ class Scheduler:
             self._interrupted = False
             if run(worker) or self._interrupted:
                 return True
+            if worker.is_unfinished():
+                break
         return False
 
     def settle(self) -> None:

@@ -27,6 +27,8 @@ _SETTLE_SECONDS = 5
 async def perform(node: Node, operation: str, call: Call, args: dict[str, Any]) -> Any:
     """Runs an operation of the daemon's or the engine's, and gives the files time to show its effect."""
     request = parse(operation, args)
+    if request.waits_for_join():
+        await node.joined()
     node.reload_settings()
     if node.engine.replica.refilling and operation == "net.sync":
         await refill.attempt(node)

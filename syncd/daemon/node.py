@@ -68,7 +68,7 @@ class Node:
             engine.world,
             engine.config,
             engine.teams,
-            carry_over=engine.carry.carry_over,
+            carry_over=engine.large_join.carry_over,
             settled=self.settled,
             reload_settings=self.reload_settings,
         )
@@ -140,6 +140,12 @@ class Node:
         await self._quiet_or_in_bulk.wait()
         while self._quiet.is_set() and await self.answers.arrive_promptly():
             await self._quiet_or_in_bulk.wait()
+
+    async def joined(self) -> None:
+        """Waits for a join that has steps left, and for the files to show it. If a step fails, raises why."""
+        if self.engine.large_join.is_unfinished():
+            await self.settled()
+            self.engine.large_join.finish()
 
     def reload_settings(self) -> None:
         """Follows the settings file. While it has a mistake, the last good settings hold."""

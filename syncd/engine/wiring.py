@@ -47,6 +47,7 @@ from syncd.operations import Call, dispatch, parse
 from syncd.projects.links import Links
 from syncd.projects.service import Projects
 from syncd.recovery.carry import Carry
+from syncd.recovery.large_join import LargeJoin
 from syncd.recovery.recovery_file import RecoveryFile
 from syncd.recovery.repair import Repair
 from syncd.scheduler import Scheduler
@@ -126,6 +127,8 @@ class Engine:
             self.erasure,
             world,
         )
+        self.large_join = LargeJoin(db, ledger, records, replica, self.carry, world)
+        replica.before_receiving.append(self.large_join.finish)
         self.repair = Repair(
             home,
             db,
@@ -172,6 +175,7 @@ class Engine:
         replica.on_forget.append(self.erasure.owe_cleaning)
         handoffs = Handoffs(db, self.projects, self.memories)
         self.scheduler.workers = (
+            self.large_join,
             records.views,
             *(
                 self.devices,
@@ -205,4 +209,6 @@ class Engine:
         request = parse(operation, args)
         if request.needs_daemon():
             raise SyncdError(f"{operation} needs the daemon, which is not running. Run `syncd up` first.")
+        if request.waits_for_join() and self.large_join.is_unfinished():
+            self.scheduler.settle()
         return dispatch(request, call, vars(self))

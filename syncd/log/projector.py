@@ -148,11 +148,15 @@ class Projector:
         records = list(self._ledger.record_ids(space))
         for done in range(0, len(records), _DERIVED_AT_ONCE):
             progress("Reading the log", done, len(records))
-            opened = {each: self.events(space, each) for each in records[done : done + _DERIVED_AT_ONCE]}
-            created = self._create_in_bulk(space, opened)
-            for record, events in opened.items():
-                if record not in created:
-                    self._judge(space, record, events)
+            self.derive_some(space, records[done : done + _DERIVED_AT_ONCE])
+
+    def derive_some(self, space: bytes, records: Sequence[bytes]) -> None:
+        """Makes the state of these records from all their events, whether or not they have one."""
+        opened = {each: self.events(space, each) for each in records}
+        created = self._create_in_bulk(space, opened)
+        for record, events in opened.items():
+            if record not in created:
+                self._judge(space, record, events)
 
     def rebuild(self, space: bytes, record: bytes) -> Record | None:
         """Judges a record from all its events. None while none of them can be read."""

@@ -45,6 +45,12 @@ class Record:
         return merge.show(self.version) if self.version.heads else GONE
 
     @property
+    def is_deleted(self) -> bool:
+        """The same as `content.deleted`, but most versions need no unpacking for it."""
+        may_be = not self.row.plain or merge.DELETED.encode() in self.row.version
+        return may_be and self.content.deleted
+
+    @property
     def erased(self) -> bool:
         """Erased whole, and not made anew since."""
         return bool(self.row.erased) and self.content.deleted

@@ -21,8 +21,9 @@ class Replica:
         self.db, self.ledger, self.records = db, ledger, records
         self.refilling: bool = db.get(_REFILLING, False)
         """The log has holes, after damage. Nothing is carried outwards until peers have filled them."""
+        self.before_receiving: list[Callable[[], object]] = []
         self.on_events: list[Callable[[], object]] = []
-        """Called after each commit that stored events. The others are called inside the transaction."""
+        """Called after each commit that stored events. Those below are called inside the transaction."""
         self.on_fold: list[Callable[[Changes], object]] = []
         self.on_live_space: list[Callable[[bytes], object]] = []
         """Called for each live space, whenever the spaces or their members may have changed."""
@@ -31,18 +32,23 @@ class Replica:
 
     def receive(self, space: bytes, parcels: Sequence[Parcel]) -> Receipt:
         """Stores a peer's events and the state that follows from them, in one commit."""
+        for callback in self.before_receiving:
+            callback()
         with self.db.transaction():
             receipt = self.ledger.receive(space, parcels)
             self.fold()
         return receipt
 
-    def fold(self, progress: Progress = no_progress) -> None:
-        """Derives state from what the ledger has stored. A space that is not ours (yet) has none."""
+    def fold(self, progress: Progress = no_progress, *, but: bytes = b"") -> None:
+        """Derives state from what the ledger has stored. A space that is not ours (yet) has none.
+
+        `but` is a space whose every record the caller will derive.
+        """
         with self.db.transaction():
             changes = self.ledger.take_changes()
             if changes.rosters:
                 self.spaces_changed(progress)
-            live = set(self.live_spaces())
+            live = set(self.live_spaces()) - {but}
             changes.entries = [entry for entry in changes.entries if entry.space in live]
             changes.redo = {pair for pair in changes.redo if pair[0] in live}
             self.records.fold(changes)

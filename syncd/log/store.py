@@ -1,6 +1,6 @@
 """Records' merged state, their checkpoints, and the digest of each space."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from syncd.db.database import Database
@@ -78,6 +78,12 @@ def under(db: Database, space: bytes, prefix: tuple[str, ...]) -> Iterator[Row]:
         low = page[-1].name + "\x01"
 
 
+def names(db: Database, space: bytes) -> list[tuple[str, ...]]:
+    """Returns the names of all of a space's records, in order."""
+    rows = db.execute("SELECT name FROM records WHERE space = ? ORDER BY name", (space,))
+    return [split_name(name) for (name,) in rows]
+
+
 def holding(
     db: Database, space: bytes, prefix: tuple[str, ...], texts: Sequence[str], limit: int
 ) -> list[Row]:
@@ -109,6 +115,12 @@ def last_stamp(db: Database) -> int:
 def put(db: Database, rows: Sequence[Row]) -> None:
     """Stores records' rows, in place of their earlier ones."""
     db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def drop(db: Database, space: bytes, dropped: Iterable[tuple[str, ...]]) -> None:
+    """Deletes the rows with these names, which `drop_space` had kept."""
+    rows = sorted((space, join_name(name)) for name in dropped)
+    db.executemany("DELETE FROM records WHERE space = ? AND name = ?", rows)
 
 
 def digest(db: Database, space: bytes) -> str:
@@ -149,12 +161,12 @@ def spaces(db: Database) -> list[bytes]:
     return [bytes.fromhex(key.removeprefix("digest.")) for key in db.keys("digest.")]
 
 
-def drop_space(db: Database, space: bytes, *, keep_items: bool = False) -> None:
-    """Drops all that was derived from one space's log."""
+def drop_space(db: Database, space: bytes, *, keep_items: bool = False, keep_records: bool = False) -> None:
+    """Drops all that was derived from one space's log, or all but its review items or its records' rows."""
     db.put("records.stamp", last_stamp(db))
     for record_type in types.registered().values():
         record_type.drop_space(db, space)
-    for table in ("records", "checkpoints", "changes", "names"):
+    for table in (*(() if keep_records else ["records"]), "checkpoints", "changes", "names"):
         db.execute(f"DELETE FROM {table} WHERE space = ?", (space,))
     if not keep_items:
         db.execute("DELETE FROM inbox WHERE substr(subject, 1, 65) = ?", (space.hex() + ":",))

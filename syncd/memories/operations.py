@@ -58,6 +58,11 @@ class AddMemory(Operation[Json], name="memories.add"):
     allow_secret: bool = False
     memories_only = True
 
+    def waits_for_join(self) -> bool:
+        """A new memory does not, unless it may replace one."""
+        given = self.fields
+        return bool(given.get("key") or given.get("supersedes") or given.get("kind") == "handoff")
+
     def run(
         self,
         call: Call,

@@ -4,10 +4,11 @@ Each record crosses as one snapshot, united with the space's. One that equals a 
 One that the space has deleted or erased, even in part, does not come back by itself: it waits for a person.
 """
 
-from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from syncd.actor import Actor
 from syncd.db.database import Database
+from syncd.errors import SyncdError
 from syncd.history.erasure import Erasure
 from syncd.inbox import store as inbox
 from syncd.inbox.handlers import CARRIED
@@ -27,8 +28,10 @@ from syncd.projects.service import Projects
 from syncd.scheduler import Scheduler
 from syncd.world import World
 from syncd_protocol import merge
-from syncd_protocol.payload import Note
+from syncd_protocol.errors import ProtocolError
+from syncd_protocol.payload import Name, Note
 
+BRINGING = "Bringing along this device's memory"
 _CARRIED_AT_ONCE = 64
 
 
@@ -64,10 +67,13 @@ class Carry:
 
     def preview(self) -> dict[str, int]:
         """Counts the memories and files that would cross."""
-        personal = self._ledger.personal
-        live = (record for record in self._records.under(personal, ()) if not record.content.deleted)
-        counts = Counter(r.row.type for r in live if not self._is_excluded(r))
-        return {"memories": counts["memory"], "files": counts["file"]}
+        space, under = self._ledger.personal, self._records.under
+        memories = (record for record in under(space, ("memory",)) if not record.is_deleted)
+        files = [record.name for record in under(space, ("file",)) if not record.is_deleted]
+        return {
+            "memories": sum(not self._is_excluded(one.name, one.content.fields) for one in memories),
+            "files": len(self.crossing_files(files)),
+        }
 
     def carry_over(self, old: bytes, progress: Progress = no_progress) -> None:
         """Carries the records of `old` into the personal space.
@@ -75,32 +81,60 @@ class Carry:
         Call it in the transaction that made another space the personal one. The old log is then deleted.
         """
         with self._db.transaction():
-            snapshots = [
-                found for record in self._records.under(old, ()) if (found := self._snapshot(record))
-            ]
+            snapshots = self.snapshots(self._records.under(old, ()))
             abandoned.note(self._db, self._ledger, old, self._world.now_ms())
             stored.drop_space(self._db, old)
             self._replica.fold(progress)
             self._replica.spaces_changed(progress)
-            for done in range(0, len(snapshots), _CARRIED_AT_ONCE):
-                progress("Bringing along this device's memory", done, len(snapshots))
-                self._carry(snapshots[done : done + _CARRIED_AT_ONCE])
-            self._replica.forget_space(old)
-            self._mirrors.forget_bases()
-            self._scheduler.rescan()
+            self.bring(snapshots, progress)
+            self.leave(old)
+
+    def snapshots(self, records: Iterable[Record]) -> list[Snapshot]:
+        """Returns what is to cross of these records of the old space."""
+        return [found for record in records if (found := self._snapshot(record))]
+
+    def crossing_files(self, names: Iterable[Name]) -> list[Name]:
+        """Picks the files that no exclusion keeps back. A file's name says which repository it is of."""
+        return [name for name in names if name[0] == "file" and not self._is_excluded(name, {})]
+
+    def bring(self, snapshots: Sequence[Snapshot], progress: Progress = no_progress) -> None:
+        """Writes snapshots into the personal space."""
+        for done in range(0, len(snapshots), _CARRIED_AT_ONCE):
+            progress(BRINGING, done, len(snapshots))
+            self._carry(snapshots[done : done + _CARRIED_AT_ONCE])
+
+    def bring_or_hold(self, records: Sequence[Record]) -> None:
+        """For a join that can no longer be called off. What cannot be signed waits for a person."""
+        try:
+            with self._db.attempt():
+                self.bring(self.snapshots(records))
+        except (SyncdError, ProtocolError) as error:
+            if len(records) > 1:
+                for record in records:
+                    self.bring_or_hold([record])
+                return
+            record, why = records[0], f"could not be synced: {str(error).rstrip('.')}"
+            subject = f"{self._ledger.personal.hex()}:{record.row.name}"
+            self._ask(record, subject, why, record.content, record.row.version)
+
+    def leave(self, old: bytes) -> None:
+        """Deletes what is left of the old space, and has every file meet the new one."""
+        self._replica.forget_space(old)
+        self._mirrors.forget_bases()
+        self._scheduler.rescan()
 
     def _snapshot(self, record: Record) -> Snapshot | None:
-        if not types.of(record.name).is_carried or self._is_excluded(record):
+        if not types.of(record.name).is_carried or self._is_excluded(record.name, record.content.fields):
             return None
         found = self._handlers.of(record).snapshot(record)
         return None if found is None or found.content.deleted else found
 
-    def _is_excluded(self, record: Record) -> bool:
+    def _is_excluded(self, name: Name, fields: Mapping[str, object]) -> bool:
         """A repository that was excluded after it was written about must not enter the new log."""
-        repo = types.of(record.name).repo(record.name, record.content.fields)
+        repo = types.of(name).repo(name, fields)
         return repo is not None and self._projects.is_excluded(repo)
 
-    def _carry(self, snapshots: list[Snapshot]) -> None:
+    def _carry(self, snapshots: Sequence[Snapshot]) -> None:
         space, new = self._ledger.personal, []
         for snapshot in snapshots:
             if theirs := self._records.get(space, snapshot.name):
@@ -126,21 +160,22 @@ class Carry:
         if self._handlers.of(record).ask_before_reviving(record):
             return
         gone = "erased" if record.erased else "deleted" if record.content.deleted else "erased in part"
+        version = merge.pack(merge.apply(merge.EMPTY, record.id, merge.diff(merge.EMPTY, content)))
+        self._ask(record, record.subject, f"your other devices have {gone}", content, version)
+
+    def _ask(self, record: Record, subject: str, why: str, content: merge.Content, version: bytes) -> None:
         detail = {
             "text": "\n".join(content.lines),
-            "version": merge.pack(
-                merge.apply(merge.EMPTY, record.id, merge.diff(merge.EMPTY, content))
-            ).hex(),
+            "version": version.hex(),
             "approve": "bring it back everywhere",
             "reject": "drop this copy",
         }
         if not record.row.plain:
             detail["final"] = inbox.MAY_HOLD_ERASED_TEXT
-        summary = f"This device brought {labels.short(record.name)}, which your other devices have {gone}"
+        summary = f"This device brought {labels.short(record.name)}, which {why}"
         item = inbox.item_id(CARRIED, record.id)
         inbox.put(
-            self._db,
-            inbox.Item(item, "conflict", summary, CARRIED, record.subject, detail, self._world.now_ms()),
+            self._db, inbox.Item(item, "conflict", summary, CARRIED, subject, detail, self._world.now_ms())
         )
 
     def approve(self, item: inbox.Item, actor: Actor, pick: int | None) -> None:

@@ -134,11 +134,17 @@ def exchange(*devices):
     raise AssertionError("the devices never fell silent")
 
 
-def join(host, joiner, role=Role.ADMIN, progress=no_progress):
+def admit(host, joiner, role=Role.ADMIN):
+    """Gives the joiner the host's log. Returns that space, and the joiner's own."""
     space, old = host.ledger.personal, joiner.ledger.personal
     host.ledger.grant(space, joiner.ledger.keys.card(host.ledger.person), role)
     host.replica.fold()
     send(host, joiner, space)
+    return space, old
+
+
+def join(host, joiner, role=Role.ADMIN, progress=no_progress):
+    space, old = admit(host, joiner, role)
     with joiner.db.transaction():
         joiner.ledger.adopt(space, personal=True)
         joiner.carry.carry_over(old, progress)
@@ -180,6 +186,17 @@ class Engines:
         device.do("setup.up", name=name, hostname=name, env={"HOME": str(user_home)})
         self.made.append(device)
         return device
+
+    def restarted(self, device):
+        """A new engine on the device's database, with nothing that it held in memory."""
+        device.close()
+        self.made.remove(device)
+        db = Database.open(device.home.database)
+        db.execute("PRAGMA synchronous=OFF")
+        again = Device(device.home, db, device.ledger.keys, device.world, device.config.current)
+        again.user_home = device.user_home
+        self.made.append(again)
+        return again
 
     def paired(self, *device_names, **options):
         first, *others = made = [self(name, **options) for name in device_names or "ab"]

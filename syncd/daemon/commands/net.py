@@ -164,6 +164,7 @@ class Join(Operation[Json], name="net.join", person="join other devices"):
                     )
                 else:
                     space = await joiner.by_phrase(invitation)
+                await node.joined()
             call.progress("Writing files", 0, 0)
             await syncing.wait_until_synced(network, call.progress)
         team = None if space == engine.ledger.personal else names.name(engine.db, space, space)

@@ -228,3 +228,4 @@ class Joiner:
             with self._db.transaction():
                 self._ledger.adopt(space, personal=True)
                 self._network.carry_over(old, self._progress)
+            self._network.tidy()  # The old space leaves every link and store now, since its log is going.

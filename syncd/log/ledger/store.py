@@ -133,6 +133,21 @@ class Log:
         self._db.execute("DELETE FROM tips WHERE space = ?", (space,))
         self.overtaken = {key: tip for key, tip in self.overtaken.items() if key[0] != space}
 
+    def drop_newest(self, space: bytes, limit: int) -> bool:
+        """Deletes some edits of a space that is about to be dropped. False if it had none left."""
+        newest = "SELECT seqno FROM events INDEXED BY events_by_space WHERE space = ? AND type = 6"
+        sql = f"DELETE FROM events WHERE seqno IN ({newest} ORDER BY seqno DESC LIMIT ?)"
+        return bool(self._db.execute(sql, (space, limit)).rowcount)
+
+    def count(self, space: bytes) -> int:
+        """Counts a space's events."""
+        return int(self._db.value("SELECT count(*) FROM events WHERE space = ?", (space,)))
+
+    def count_records(self, space: bytes) -> int:
+        """Counts a space's records."""
+        sql = "SELECT count(DISTINCT record) FROM events WHERE space = ? AND record > x''"
+        return int(self._db.value(sql, (space,)))
+
     def row(self, event_id: bytes) -> Row | None:
         """Returns the stored event with this id, if there is one."""
         found = self._db.one(f"{_ROW} WHERE id = ?", (event_id,))
@@ -182,12 +197,9 @@ class Log:
         """Whether any event of this record is stored."""
         return bool(self._db.one("SELECT 1 FROM events WHERE space = ? AND record = ?", (space, record)))
 
-    def record_ids(self, space: bytes) -> Iterator[bytes]:
-        """Yields the id of every record in a space, reading a page at a time."""
-        sql, after = (
-            "SELECT DISTINCT record FROM events WHERE space = ? AND record > ? ORDER BY 1 LIMIT ?",
-            b"",
-        )
+    def record_ids(self, space: bytes, after: bytes = b"") -> Iterator[bytes]:
+        """Yields the ids of a space's records in order, reading a page at a time."""
+        sql = "SELECT DISTINCT record FROM events WHERE space = ? AND record > ? ORDER BY 1 LIMIT ?"
         while page := self._db.execute(sql, (space, after, _PAGE_ROWS)).fetchall():
             yield from (record for (record,) in page)
             after = page[-1][0]
