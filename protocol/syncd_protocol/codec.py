@@ -58,6 +58,15 @@ def unpack_trusted(data: bytes) -> Any:
     return msgpack.unpackb(data, use_list=False)
 
 
+def last_item_trusted(data: bytes) -> Any:
+    """Like `unpack_trusted(data)[-1]`, without the cost of the other items."""
+    reader = msgpack.Unpacker(use_list=False, max_buffer_size=len(data))
+    reader.feed(data)
+    for _ in range(reader.read_array_header() - 1):
+        reader.skip()
+    return reader.unpack()
+
+
 def _refuse_extension(code: int, data: bytes) -> NoReturn:
     raise ValueError("extension type")
 

@@ -87,6 +87,11 @@ def decode(plaintext: bytes) -> Payload:
     )
 
 
+def note_of(plaintext: bytes) -> Note:
+    """Reads only the note of a payload that `decode` has accepted before."""
+    return _note(codec.last_item_trusted(plaintext))
+
+
 def _note(said: dict[str, object]) -> Note:
     """Keys that this version does not know are ignored."""
     agent, session, via, action = (

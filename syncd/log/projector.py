@@ -71,6 +71,13 @@ class Projector:
         said = entry and said_by(entry)
         return said.note if said else payload.NO_NOTE
 
+    def effective_note(self, event: bytes) -> payload.Note:
+        """Like `note`, for an event that has effect. Its change, which may be large, is not read again."""
+        entry = self._ledger.entry(event)
+        if entry and entry.plaintext and not entry.substitutes:
+            return payload.note_of(entry.plaintext)
+        return self.note(event)
+
     def checkpoint(self, record: Record, heads: Sequence[bytes]) -> merge.Version | None:
         """Returns the record's version at these heads, if it is at hand without a replay."""
         if tuple(heads) == record.version.heads:

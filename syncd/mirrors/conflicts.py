@@ -12,8 +12,9 @@ from syncd.log.records import Records
 from syncd.log.views import Update, View
 from syncd.mirrors.following import passage_conflicts
 from syncd_protocol import follow, merge
+from syncd_protocol.merge import front
 from syncd_protocol.merge.model import Assign
-from syncd_protocol.merge.view import body_lines
+from syncd_protocol.merge.view import body_lines, front_entries
 
 
 class FileConflicts:
@@ -33,7 +34,7 @@ class FileConflicts:
 
     def _passage_items(self, record: Record, found: list[follow.PassageConflict]) -> Iterator[inbox.Item]:
         author, body = cache(self._conflicts.author), body_lines(record.version)
-        above = len(record.content.lines) - len(body)
+        above = len(front.join(front_entries(record.version), ()))
         for conflict in found:
             texts = zip(conflict.sides, conflict.texts(body), strict=True)
             sides = [{"by": author(side.author), "text": text} for side, text in texts]

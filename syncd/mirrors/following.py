@@ -35,7 +35,7 @@ def passage_conflicts(
     """The conflicts between passages that are open in a file, or in an earlier version of it."""
     events, notes = _follow_ups(db, records, record)
     for event in follow_ups.actions(db, record.space, record.row.name, [REOPEN]):
-        notes[event] = records.projector.note(event).conflicts
+        notes[event] = records.projector.effective_note(event).conflicts
     return follow.open_conflicts(version or record.version, notes, events)
 
 
@@ -43,7 +43,7 @@ def _follow_ups(db: Database, records: Records, record: Record) -> tuple[set[byt
     """A file's follow-ups, and the conflicts in the notes of those that have any."""
     actions = follow_ups.actions(db, record.space, record.row.name, follow.ACTIONS)
     notes = {
-        event: records.projector.note(event).conflicts
+        event: records.projector.effective_note(event).conflicts
         for event, action in actions.items()
         if action == follow.MERGE_WITH_CONFLICTS
     }
@@ -53,7 +53,7 @@ def _follow_ups(db: Database, records: Records, record: Record) -> tuple[set[byt
 def _past(db: Database, records: Records, record: Record) -> follow.Past:
     heads, (actions, notes) = record.version.heads, _follow_ups(db, records, record)
     repeating = follow_ups.actions(db, record.space, record.row.name, [FOLLOW])
-    repeats = {event: records.projector.note(event).follows for event in repeating}
+    repeats = {event: records.projector.effective_note(event).follows for event in repeating}
     if record.row.plain:
         return follow.Past(
             heads,

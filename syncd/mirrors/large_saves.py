@@ -1,7 +1,6 @@
-"""Has the daemon work out, in a thread, the edit for a save that changes thousands of lines."""
+"""Has the daemon work out, in a thread, the edit for a save of a large file."""
 
 from functools import partial
-from operator import ne
 from typing import NamedTuple
 
 from syncd.log.prepared import NOTHING, Edit, Prepared, is_large
@@ -12,8 +11,6 @@ from syncd.mirrors.work import Work
 from syncd.system import slow
 from syncd_protocol import merge
 from syncd_protocol.payload import NO_NOTE, Payload
-
-_MANY_LINES = 2000
 
 
 class _Save(NamedTuple):
@@ -28,27 +25,19 @@ class LargeSaves:
     def prepare(self, work: Work) -> Prepared:
         """Puts off such a save while its edit is worked out. When it comes up again, returns that edit."""
         for visit in work.saves:
-            if visit.record and _is_large(visit, visit.record):
-                state = (visit.record.row, visit.copy.data)
-                if self._ahead.starts(state, partial(_work_out, visit, visit.record)):
+            record, base = visit.record, visit.base
+            if record and base and base.stamp == record.stamp and is_large(record) and not visit.growing:
+                state = (record.row, visit.copy)
+                if self._ahead.starts(state, partial(_work_out, visit, record)):
                     work.put_off([visit.key])
                     return NOTHING
                 if (save := self._ahead.take(state)) is None:
                     return NOTHING
-                visit.screened_over = None if save.adds_secrets else visit.record.content
+                visit.screened_over = None if save.adds_secrets else record.content
                 return Prepared(edit=save.edit)
         if not work.visits:
             self._ahead.forget()
         return NOTHING
-
-
-def _is_large(visit: Visit, record: Record) -> bool:
-    """Whether many lines differ from the record's, be they counted from the top or from the bottom."""
-    if not (is_large(record) and visit.base and visit.base.stamp == record.stamp) or visit.growing:
-        return False
-    old, new = record.content.lines, visit.copy.content.lines
-    differing = min(sum(map(ne, old, new)), sum(map(ne, reversed(old), reversed(new))))
-    return differing + abs(len(old) - len(new)) > _MANY_LINES
 
 
 def _work_out(visit: Visit, record: Record) -> _Save:

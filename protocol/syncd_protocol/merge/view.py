@@ -44,6 +44,8 @@ class Conflict:
 
 def texts_of(slot: Slot) -> list[str]:
     """The different texts in a slot of the body or the front matter."""
+    if len(slot) == 2 and isinstance(first := slot[0][1], str) and first == slot[1][1]:
+        return [first]  # Every line is like this in a file that two devices wrote alike.
     return list({text: None for _, text in slot if isinstance(text, str)})
 
 
