@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from syncd.storage.git_process import TRANSFER_SECONDS, Git, GitError
+from syncd.storage.git_process import TRANSFER_SECONDS, UNCOMPRESSED, Git, GitError
 from syncd.storage.interface import CACHE, Listed, StoreError, UnreadableError
 from syncd.system.files import remove_tree
 from syncd_protocol.pack import prefix_of
@@ -84,10 +84,16 @@ class GitStore:
         with self._using_cache():
             # A shallow fetch leaves out the blobs of commits that we have, though they are not its parents.
             options = ("--quiet", "--depth=1", "--prune", "--no-tags", "--no-recurse-submodules")
-            self._git("fetch", *options, "--", self._url, f"+{_REFS}*:{_REFS}*", seconds=TRANSFER_SECONDS)
+            where = (*self._serving("upload-pack"), "--", self._url)
+            self._git("fetch", *options, *where, f"+{_REFS}*:{_REFS}*", seconds=TRANSFER_SECONDS)
             fetched = _refs(self._git("for-each-ref", "--format=%(objectname) %(refname)"))
             self._heads = {ref: self._head(ref, commit) for ref, commit in fetched.items()}
             self._git("prune", "--expire=now")
+
+    def _serving(self, program: str) -> tuple[str, ...]:
+        """For a remote on this machine, git starts the other end too, which would try to shrink the packs."""
+        settings = "".join(f"-c {setting} " for setting in UNCOMPRESSED)
+        return (f"--{program}=git {settings}{program}",) if self._url.startswith("file:") else ()
 
     def _head(self, ref: str, commit: str) -> _Head:
         if (known := self._heads.get(ref, _ABSENT)).commit == commit:
@@ -124,7 +130,12 @@ class GitStore:
         """Replaces or deletes a ref. Returns False if the remote no longer has `old` there."""
         with self._using_cache():
             (self._cache / "shallow").touch()  # Only then does a push leave out the blobs that `old` has.
-        options = ("--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+        options = (
+            "--no-follow-tags",
+            "--no-signed",
+            "--recurse-submodules=no",
+            *self._serving("receive-pack"),
+        )
         lease = f"--force-with-lease={ref}:{old.commit}"
         try:
             self._git(

@@ -31,6 +31,8 @@ _ENVIRONMENT = {
     **dict.fromkeys(("GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"), "syncd"),
     **dict.fromkeys(("GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"), "syncd@syncd.invalid"),
 }
+# Ciphertext does not shrink.
+UNCOMPRESSED = ("core.compression=0", "pack.window=0")
 _CONFIG = (
     f"core.hooksPath={os.devnull}",
     "credential.interactive=false",
@@ -42,9 +44,7 @@ _CONFIG = (
     "gc.auto=0",
     "maintenance.auto=false",
     "fetch.writeCommitGraph=false",
-    # Ciphertext does not shrink.
-    "core.compression=0",
-    "pack.window=0",
+    *UNCOMPRESSED,
 )
 # Under one of git's own hooks, the other GIT_ variables name some other repository.
 _USERS_OWN = ("GIT_CONFIG", "GIT_SSH", "GIT_SSL_", "GIT_EXEC_PATH")
