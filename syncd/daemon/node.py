@@ -72,6 +72,7 @@ class Node:
             settled=self.settled,
             reload_settings=self.reload_settings,
         )
+        engine.replica.before_receiving.append(self._wake_first)
         engine.replica.on_events.append(self.wake)
         engine.invitations.is_in_sync = self.network.is_in_sync
 
@@ -119,6 +120,14 @@ class Node:
                 self._woken_at = time.thread_time()
             # A timer runs after whatever is ready now, so a new event is sent before the next slice.
             self._next_step = self._loop.call_later(0, self._step_unless_late, self._loop.time())
+
+    def _wake_first(self) -> None:
+        """At rest, what arrives is written to its file before it is acknowledged or passed on."""
+        if self._quiet.is_set():
+            self.wake()
+            if self._next_step and not self._stopped:
+                self._next_step.cancel()
+                self._next_step = self._loop.call_soon(self._step_unless_late, self._loop.time())
 
     async def settled(self) -> None:
         """Returns when the engine has nothing left to do, and has made up its mind about vanished files."""
