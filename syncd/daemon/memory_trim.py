@@ -13,8 +13,8 @@ _REST_SECONDS = 1
 _WORK_SECONDS = 0.25
 # Collecting takes longer on a larger heap. It then waits for this many times as much work.
 _WORK_PER_TRIM = 20
-# A batch makes thousands of tuples, none in a cycle. At the default of 700, collecting takes a twentieth.
-_YOUNG_OBJECTS = 20_000
+# More than the tuples that one batch makes and drops. None is in a cycle, so collecting them is wasted.
+_YOUNG_OBJECTS = 100_000
 
 
 def spare_the_collector() -> None:

@@ -196,6 +196,18 @@ class Database:
         finally:
             self._connection.rollback()
 
+    @contextmanager
+    def many_reads(self) -> Iterator[None]:
+        """Spares the writer's queries SQLite's locking, which is half of a small one's cost.
+
+        A query that is left unfinished keeps the read lock. Transactions work meanwhile; `scrub` does not.
+        """
+        unfinished = self.execute("SELECT 1 FROM sqlite_master")
+        try:
+            yield
+        finally:
+            unfinished.close()
+
     def _rolled_back(self) -> None:
         self._unwritten.clear()
         for callback in self._on_rollback:

@@ -23,6 +23,7 @@ TRACKED = "track"
 
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _NAME_BYTES = 255
+_NOT_NAMES = frozenset({"", ".", ".."})
 # Opens an exception among a root's exclusions. A bare `!` there is part of a name, as 0.1.0 stored it.
 _EXCEPTION = "/!"
 
@@ -76,7 +77,9 @@ class Root:
         if self.file is not None:
             return relative == self.file
         included = globs.matcher(self.include, ignore_case=True)(relative)
-        return included and not _has_clutter(relative) and not _excluder(self.exclude)(relative)
+        return included and not (
+            _has_clutter(relative) or (self.exclude and _excluder(self.exclude)(relative))
+        )
 
     def may_hold(self, folder: str) -> bool:
         """Whether a scan has reason to look inside this folder."""
@@ -126,11 +129,12 @@ def path_fault(relative: str) -> str | None:
     if _UNWRITABLE.search(relative):
         return "its name has control characters or is not valid Unicode"
     parts = relative.split("/")
-    if any(name in ("", ".", "..") for name in parts):
+    if not _NOT_NAMES.isdisjoint(parts):
         return "its path leaves the folder"
     if len(parts) > limits.PATH_DEPTH:
         return f"it is more than {limits.PATH_DEPTH} folders deep"
-    if len(relative.encode()) > limits.PATH_BYTES or any(len(name.encode()) > _NAME_BYTES for name in parts):
+    encoded = relative.encode()
+    if len(encoded) > limits.PATH_BYTES or max(map(len, encoded.split(b"/"))) > _NAME_BYTES:
         return "its path is too long"
     return None
 

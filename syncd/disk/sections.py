@@ -60,8 +60,8 @@ def shared_lines(lines: tuple[str, ...]) -> tuple[str, ...]:
 
 def with_local(old: tuple[str, ...], shared: Sequence[str]) -> tuple[str, ...]:
     """Returns `shared` with the local sections of `old`, each after the line that it followed."""
-    new = _as_arrived(shared)
-    spans = local_spans(old)
+    new = _as_arrived(shared) if _may_have_markers(shared) else tuple(shared)
+    spans = local_spans(old) if _may_have_markers(old) else []
     if not spans:
         return new
     sections = [old[span.start : span.stop] for span in spans]

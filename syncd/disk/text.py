@@ -76,6 +76,9 @@ class Text:
         return "".join(line + "\n" for line in self.lines)
 
 
+_NO_TEXT = Text()
+
+
 def decode(data: bytes) -> Text | None:
     """None for what is not text. A line that is not UTF-8 is read as Windows-1252, which loses no byte."""
     encoding, bom = _sniff(data)
@@ -91,13 +94,15 @@ def decode(data: bytes) -> Text | None:
     if clean and "\r" not in whole:
         lines = whole.split("\n")
         final_newline = not lines[-1]
-        return Text(tuple(lines[:-1] if final_newline else lines), Style(encoding, bom, "\n", final_newline))
+        is_plain = final_newline and not bom and encoding == "utf-8"
+        style = PLAIN if is_plain else Style(encoding, bom, "\n", final_newline)
+        return Text(tuple(lines[:-1] if final_newline else lines), style)
     return _decode_by_line(whole, encoding, bom, clean)
 
 
 def encode(lines: Sequence[str], like: Text | Style = PLAIN) -> bytes:
     """The bytes of these lines in a style, or in the manner of the file that they replace."""
-    style, old = (like.style, like) if isinstance(like, Text) else (like, Text())
+    style, old = (like.style, like) if isinstance(like, Text) else (like, _NO_TEXT)
     mark = _MARKS.get(style.encoding, b"") if style.bom else b""
     if not lines:
         return mark

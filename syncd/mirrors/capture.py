@@ -160,6 +160,8 @@ def _write_on_source(context: Context, visit: Visit, record: Record, base: store
         saved = None
     else:
         saved = _write(context, visit, version, merge.show(version))
+    if not (reading.made_from or reading.dropped or reading.kept):
+        return saved
     merged, now_ms = context.records.get(context.space, record.name) or record, context.world.now_ms()
     if saved and reading.made_from:
         overwritten.report_hidden(context.db, merged, over, visit.shown, now_ms)

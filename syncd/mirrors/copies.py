@@ -75,7 +75,9 @@ def note_alias(context: Context, visit: Visit) -> None:
 def is_left_out(context: Context, visit: Visit) -> bool:
     """Whether a file belongs to a skill that its folder does without. Deleting the skill ends that."""
     db, place = context.db, visit.place
-    skills = set(absences.left_out(db, place.id)).intersection(folders_of(visit.path))
+    if not (left_out := absences.left_out(db, place.id)):
+        return False
+    skills = set(left_out).intersection(folders_of(visit.path))
     if losses.skill_of(visit.path) in skills and not visit.desired:
         absences.set_left_out(db, place.id, losses.skill_of(visit.path), is_out=False)
         return False

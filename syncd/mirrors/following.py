@@ -116,6 +116,8 @@ class Following(Worker):
 
     def _may_need_one(self, record: Record) -> bool:
         """True of a merge, and of a follow-up that may have merged an event which has lost its effect."""
+        if record.row.plain and record.row.edits == 1:
+            return False
         heads = merge.heads_of(record.row.version)
         is_merge = len(heads) > 1 or (
             not record.row.plain

@@ -47,7 +47,7 @@ class _Reading(NamedTuple):
 def added(copy: content.Copy, before: Content) -> list[SecretLine]:
     """Each line of `copy` that has a secret in it, and that `before` does not have."""
     reading, known = _read(copy.content), set(_read(before).lines)
-    lines = list(_new_with_lines_above(reading.lines, known))
+    lines = list(_new_with_lines_above(reading.lines, known) if known else reading.lines)
     # A NUL may split a secret in two, or be all that sets it apart, so such a line is read both ways.
     legible = [
         line.replace("\0", "") + " " + line.replace("\0", " ") if "\0" in line else line for line in lines

@@ -172,8 +172,9 @@ class Mirrors(Worker):
         self._checked = {}
         self._queue.wake(self._world.now_ms())
         files = batch.Batch(context, self._queue, self._deletions)
-        cursors = self._offer(files, _CURSOR) or self._offer(files, _FILLING)
-        self._take_queued(files)
+        with self._db.many_reads():
+            cursors = self._offer(files, _CURSOR) or self._offer(files, _FILLING)
+            self._take_queued(files)
         is_scanning = self._rescanning or bool(self._queue.folders)
         if self.renames.before_saving(context, files.work, is_scanning=is_scanning):
             self._scan(context)

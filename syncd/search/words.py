@@ -57,7 +57,7 @@ def hidden_words(text: str) -> str:
         for chunk in text.split():
             if not chunk.isascii():
                 found += _beyond_ascii(chunk)
-    if "++" in text or "#" in text:
+    if "++" in text or re.search("#(?<=[A-Za-z]#)", text):  # Most signs only start a heading.
         found += [_spell_sign(name) for name in re.finditer(_SIGNED_NAME, text)]
     if re.search("[A-Z](?:(?<=[a-z0-9].)|[A-Z][a-z])", text):
         for word in re.findall("[A-Za-z0-9]+", text):

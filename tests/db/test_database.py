@@ -80,3 +80,14 @@ def test_values_follow_the_fate_of_the_block_that_set_them():
             db.put("mark.late", 5)
             raise KeyError
         assert {key: db.get(key) for key in db.keys("mark.")} == {"mark.kept": 1, "mark.late": 4}
+
+
+def test_transactions_commit_and_roll_back_among_many_reads(db, tmp_path):
+    with db.many_reads(), closing(Database.read(tmp_path / "state.db")) as reader:
+        with db.transaction(durable=False):
+            db.put("kept", 1)
+        with pytest.raises(KeyError), db.transaction():
+            db.drop("kept")
+            raise KeyError
+        assert (db.get("kept"), reader.get("kept")) == (1, 1)
+    assert db.scrub()

@@ -61,7 +61,8 @@ class Ledger:
     @property
     def personal(self) -> bytes:
         """The personal space's id; empty until one is founded or adopted."""
-        return next((row.id for row in self._rows() if row.personal), b"")
+        rows = self._rows()
+        return rows[0].id if rows and rows[0].personal else b""
 
     @property
     def person(self) -> bytes:
