@@ -95,8 +95,10 @@ async def in_thread(find: Callable[[], T]) -> T:
         if found.set_running_or_notify_cancel():
             try:
                 found.set_result(find())
-            except Exception as error:
-                found.set_exception(error)
+            except BaseException as error:
+                # A panic in Rust is no `Exception`, and asyncio's futures refuse a `StopIteration`.
+                is_usual = isinstance(error, Exception) and not isinstance(error, StopIteration)
+                found.set_exception(error if is_usual else RuntimeError(type(error).__name__))
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(found)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from syncd.daemon.answers import in_thread
@@ -15,13 +16,15 @@ log = logging.getLogger(__name__)
 
 # Each query gives up the interpreter's lock, and by default waits 5 ms to have it back from a busy thread.
 _SWITCH_SECONDS = 0.0001
+# The most that an arrival waits for workers that have something to do.
+_GIVE_WAY_SECONDS = 1.0
 
 
 class Background:
-    def __init__(self, on_change: Callable[[], object]) -> None:
+    def __init__(self, on_change: Callable[[], object], at_rest: asyncio.Event) -> None:
         """`on_change` is called when a computation is asked for, and when it has ended."""
-        self._on_change = on_change
-        self._turn = asyncio.Lock()
+        self._on_change, self._at_rest = on_change, at_rest
+        self._turn, self._after_workers = asyncio.Lock(), asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
 
     @property
@@ -36,6 +39,17 @@ class Background:
         task.add_done_callback(self._done)
         self._on_change()
         return task
+
+    async def compute_after_workers(self, find: Callable[[], T]) -> T | None:
+        """Returns what `find` does, or None. Workers get a turn first, so that peers cannot starve them."""
+        async with self._after_workers:
+            if self._tasks:
+                await asyncio.wait(self._tasks)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_GIVE_WAY_SECONDS):
+                    await self._at_rest.wait()
+            # A thread cannot be cancelled, so it keeps its turn even if the link that asked has ended.
+            return await asyncio.shield(self.compute(find, lambda found: found))
 
     async def _compute(self, find: Callable[[], T], use: Callable[[T | None], U]) -> U:
         async with self._turn:

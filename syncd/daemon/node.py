@@ -52,7 +52,7 @@ class Node:
         self._rescan_at = self._loop.time() + RESCAN_SECONDS
         self._resting: dict[Worker, float] = {}
         self.answers = Answers(self.wake)
-        self.background = Background(self.wake)
+        self.background = Background(self.wake, self._quiet)
         self._asking = Waiting[Worker]()
         self._settings_seen: object = None
         self._blank_since: float | None = None

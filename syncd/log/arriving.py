@@ -7,6 +7,7 @@ from syncd.db.database import Database
 from syncd.log import store as stored
 from syncd.log.ledger.entry import Receipt
 from syncd.log.prepared import LARGE_BYTES, Made, Merge, Prepared
+from syncd.log.projector import is_ordinary
 from syncd.log.records import Records
 from syncd.log.replica import Replica
 from syncd.system import slow
@@ -16,38 +17,35 @@ from syncd_protocol.event import Parcel, Type
 
 async def receive(replica: Replica, space: bytes, parcels: Sequence[Parcel]) -> Receipt:
     """Does what `Replica.receive` does. It waits only in the daemon, and only for a large record."""
-
-    def store(prepared: Prepared | None) -> Receipt:
-        with replica.records.using(prepared):
+    computer = slow.this_thread.computer
+    if computer and (large := _large_records(replica.db, parcels)) and space in replica.live_spaces():
+        find = partial(replica.records.apart, partial(_prepare, space, parcels, large))
+        with replica.records.using(await computer.compute_after_workers(find)):
             return replica.receive(space, parcels)
-
-    if (computer := slow.this_thread.computer) and (large := _large_among(replica.db, parcels)):
-        return await computer.compute(partial(replica.records.apart, partial(_prepare, space, large)), store)
     return replica.receive(space, parcels)
 
 
-def _large_among(db: Database, parcels: Sequence[Parcel]) -> list[Parcel]:
-    """Returns the edits of those records that are large, or that one of these would make so."""
-    edits = [parcel for parcel in parcels if parcel.event.kind is Type.EDIT]
-    large = {event.record for event, _ in edits if event.payload_size > LARGE_BYTES // 2}
-    oldest = {event.record: event for event, _ in reversed(edits)}
-    large.update(
+def _large_records(db: Database, parcels: Sequence[Parcel]) -> set[bytes]:
+    """Returns the edited records that are large, or that one of these edits would make so."""
+    edits = [event for event, _ in parcels if event.kind is Type.EDIT]
+    oldest = {event.record: event for event in reversed(edits)}
+    return {event.record for event in edits if event.payload_size > LARGE_BYTES // 2} | {
         record
         for record, event in oldest.items()
         if event.parents and stored.size_of_edited(db, event.parents[0]) > LARGE_BYTES
-    )
-    return [parcel for parcel in edits if parcel.event.record in large]
+    }
 
 
-def _prepare(space: bytes, parcels: Sequence[Parcel], records: Records) -> Prepared:
-    """The ledger has yet to admit these edits, so one that it will refuse may make this raise."""
-    ledger, projector = records.ledger, records.projector
-    entries = [ledger.preview(parcel) for parcel in parcels if not ledger.log.record_of(parcel.event.id)]
+def _prepare(space: bytes, parcels: Sequence[Parcel], large: set[bytes], records: Records) -> Prepared:
+    """Only what the ledger will admit is opened, since a relay can send the rest over and over."""
+    projector = records.projector
+    entries = records.ledger.preview(space, parcels, large)
     opened = {entry.id: (entry, projector.open(entry)) for entry in entries}
+    irregular = {entry.record for entry, event in opened.values() if not is_ordinary(event)}
     new: dict[bytes, dict[bytes, merge.Node]] = {}
     names = {}
     for entry, event in opened.values():
-        if event.payload:
+        if event.payload and entry.record not in irregular:
             names[entry.record] = event.payload.name
             new.setdefault(entry.record, {})[event.id] = merge.Node(
                 event.id, event.parents, event.payload.change

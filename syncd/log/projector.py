@@ -96,7 +96,7 @@ class Projector:
     def extend(self, space: bytes, record: bytes, new: Sequence[Signed]) -> Record | None:
         """Folds in a record's new events, parents first."""
         first = new[0].payload
-        if first is None or not all(map(_is_ordinary, new)):
+        if first is None or not all(map(is_ordinary, new)):
             return self.rebuild(space, record)
         row = stored.get(self._db, space, first.name)
         if row is None and changes.has_unnamed(self._db, record):
@@ -132,7 +132,7 @@ class Projector:
             (record, event, event.payload)
             for record, (event, *later) in opened.items()
             if event.payload and types.of(event.payload.name).comes_in_bulk and not (later or event.parents)
-            if _is_ordinary(event) and not stored.has(self._db, space, event.payload.name)
+            if is_ordinary(event) and not stored.has(self._db, space, event.payload.name)
             if not changes.has_unnamed(self._db, record)
         ]
         if not new:
@@ -183,7 +183,7 @@ class Projector:
         stored.drop_checkpoints(self._db, space, record)
         row = stored.get(self._db, space, name)
         last = (history.effective or events)[-1]
-        flags = (bool(history.pending), history.wiped, all(map(_is_ordinary, events)))
+        flags = (bool(history.pending), history.wiped, all(map(is_ordinary, events)))
         added = len(events) - (row.edits if row else 0)
         after = self._save(
             space, record, name, merge.replay(history.nodes, history.heads), row, last, added, flags
@@ -250,7 +250,8 @@ class Projector:
         )
 
 
-def _is_ordinary(event: Signed) -> bool:
+def is_ordinary(event: Signed) -> bool:
+    """Whether an event has effect whatever else its record holds."""
     return (
         event.payload is not None
         and not (event.pending or event.cut or event.erasure or event.erased or event.note.settles)

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
+from syncd.disk.interface import Disk
 from syncd.log.prepared import NOTHING, Edit, Prepared, is_large
 from syncd.log.records import Record, stamped
 from syncd.mirrors import capture, content, secret_lines
@@ -14,6 +15,7 @@ from syncd_protocol.payload import NO_NOTE, Payload
 
 
 class _Save(NamedTuple):
+    visit: Visit
     edit: Edit
     adds_secrets: bool
 
@@ -25,14 +27,15 @@ class LargeSaves:
     def prepare(self, work: Work) -> Prepared:
         """Puts off such a save while its edit is worked out. When it comes up again, returns that edit."""
         for visit in work.saves:
-            record, base = visit.record, visit.base
-            if record and base and base.stamp == record.stamp and is_large(record) and not visit.growing:
-                state = (record.row, visit.copy)
+            if (record := visit.record) and is_large(record) and _can_wait(work.disk, visit, record):
+                state = (record.row, visit.base)
                 if self._ahead.starts(state, partial(_work_out, visit, record)):
                     work.put_off([visit.key])
                     return NOTHING
                 if (save := self._ahead.take(state)) is None:
                     return NOTHING
+                if visit.copy != save.visit.copy:  # Another writer may have overwritten it without a look.
+                    work.go_back(visit, save.visit)
                 visit.screened_over = None if save.adds_secrets else record.content
                 return Prepared(edit=save.edit)
         if not work.visits:
@@ -40,9 +43,15 @@ class LargeSaves:
         return NOTHING
 
 
+def _can_wait(disk: Disk, visit: Visit, record: Record) -> bool:
+    """A save over an unread file cannot: the next read hides that it was made from an old copy."""
+    is_current = visit.base is not None and visit.base.stamp == record.stamp
+    return is_current and not visit.growing and not disk.is_unread(visit.real)
+
+
 def _work_out(visit: Visit, record: Record) -> _Save:
     """What `capture` writes, unless it holds the save back or finds that it was made from an old copy."""
     saved = content.saved(visit.copy, record.content, follows=visit.base is None or visit.base.follows)
     note = stamped(NO_NOTE, capture.writer_of(visit, record.content))
     said = Payload(record.name, merge.diff(record.version, saved), note)
-    return _Save(Edit.of(record, said, saved), bool(secret_lines.added(visit.copy, record.content)))
+    return _Save(visit, Edit.of(record, said, saved), bool(secret_lines.added(visit.copy, record.content)))

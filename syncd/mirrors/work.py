@@ -18,7 +18,7 @@ _MANY_FILES = 16
 class Work:
     def __init__(self, context: Context, queue: Queue) -> None:
         self._context, self._queue = context, queue
-        self._db, self._disk, self._now_ms = context.db, context.world.disk, context.world.now_ms()
+        self._db, self.disk, self._now_ms = context.db, context.world.disk, context.world.now_ms()
         self.visits: dict[Key, Visit] = {}
         # The files that only the disk brought up, and that nothing was holding.
         self.only_hinted: set[Key] = set()
@@ -41,12 +41,17 @@ class Work:
         self.saves = [visit for visit in self.saves if visit.key not in self._put_off]
         self._stopped.update(dict.fromkeys(keys, BlockedError(Reason.BEHIND)))
 
+    def go_back(self, visit: Visit, earlier: Visit) -> None:
+        """Captures the file as it was at an earlier look. The next batch takes up what it holds now."""
+        visit.copy, visit.signature, visit.modified_ms = earlier.copy, earlier.signature, earlier.modified_ms
+        self._queue.records[visit.key] = None
+
     def carry_out(self) -> None:
         """Carries out what was planned. The caller moves its cursor only afterwards."""
         if not self.visits:
             return
         # An event or a base must never outlive, through a power cut, the bytes that it describes.
-        self._disk.flush(self.unflushed)
+        self.disk.flush(self.unflushed)
         if self.saves:
             self._capture_all()
         done = writer.carry_out(self._context, self.writes, self.stop) if self.writes else []

@@ -43,6 +43,9 @@ class Computer(Protocol):
     def compute(self, find: Callable[[], T], use: Callable[[T | None], U]) -> "Future[U]":
         """Calls `find` in a thread, then `use` on the loop: with None if `find` failed."""
 
+    async def compute_after_workers(self, find: Callable[[], T]) -> T | None:
+        """The same for one who is no worker, and can wait for the result."""
+
 
 class _Thread(threading.local):
     source: Source | None = None

@@ -1,31 +1,44 @@
 """Large edits and merges are worked out in a thread, and come out as they would on the loop."""
 
 import asyncio
+import os
 import random
 import threading
 
 import pytest
 
+from syncd.daemon import background
 from syncd.daemon.background import Background
+from syncd.daemon.node import Node
 from syncd.log import arriving
+from syncd.log.projector import Projector
 from syncd.log.records import Records
+from syncd.scheduler import Worker
 from syncd.system import slow
 from syncd_protocol import follow, limits, merge
-from tests.rig.engines import exchange
+from tests.rig.engines import admit, exchange
 
 LINES = [
     f"- Line {number} of a note that is just long enough to count as a large one.\n" for number in range(2400)
 ]
+SECRET = "token: ghp_" + "a1B2c3D4e5F6" * 3 + "\n"
 
 
 def shuffled(seed):
     return "".join(random.Random(seed).sample(LINES, len(LINES)))
 
 
-class Daemon:
+def log_of(device):
+    ids = [event for (event,) in device.db.execute("SELECT id FROM events ORDER BY seqno")]
+    return [p for p in device.ledger.log.parcels(ids) if p.event.space == device.ledger.personal]
+
+
+class Daemon(Background):
     """Steps one device as the daemon does. `meanwhile` runs once each, as a thread's result comes in."""
 
     def __init__(self, device):
+        super().__init__(lambda: None, at_rest := asyncio.Event())
+        at_rest.set()
         self.device, self.meanwhile = device, []
 
     def compute(self, find, use):
@@ -36,7 +49,7 @@ class Daemon:
             slow.this_thread.computer = self
             return use(found)
 
-        self._task = self._background.compute(find, late)
+        self._task = super().compute(find, late)
         return self._task
 
     def save(self, text):
@@ -44,22 +57,20 @@ class Daemon:
         self.device.scheduler.notice([str(self.device.file("long.md"))])
         self.run()
 
-    def receive(self, other):
-        ids = [event for (event,) in other.db.execute("SELECT id FROM events ORDER BY seqno")]
-        parcels = [p for p in other.ledger.log.parcels(ids) if p.event.space == other.ledger.personal]
+    def receive(self, other, parcels=None):
+        parcels = parcels or log_of(other)
         self.run(lambda: arriving.receive(self.device.replica, other.ledger.personal, parcels))
 
     def run(self, first=lambda: asyncio.sleep(0)):
         async def run():
-            self._background = Background(lambda: None)
             await first()
-            while self._background.is_busy or self.device.scheduler.step():
-                if self._background.is_busy:
+            while self.is_busy or self.device.scheduler.step():
+                if self.is_busy:
                     await asyncio.wait([self._task])
 
         slow.this_thread.computer = self
         try:
-            asyncio.run(run())
+            asyncio.run(asyncio.wait_for(run(), 120))
         finally:
             slow.this_thread.computer = None
 
@@ -125,19 +136,81 @@ def test_a_merge_is_made_again_if_its_record_has_changed_meanwhile(pair):
     assert agreed_text(a, b) == "".join(["From a\n", *LINES, "From b\n"])
 
 
-def test_a_file_that_keeps_changing_is_captured_as_it_is_by_then(pair, on_the_loop):
+@pytest.mark.slow
+def test_a_save_that_is_overwritten_meanwhile_is_in_the_log(pair, on_the_loop):
     a, b = pair
     daemon, events = Daemon(a), a.events
     daemon.meanwhile += [lambda seed=seed: a.file("long.md").write_text(shuffled(seed)) for seed in (2, 3)]
     daemon.save(shuffled(1))
-    assert on_the_loop.count("diff") == 1
-    assert a.events == events + 1
+    assert on_the_loop == []
+    assert a.events == events + 3
+    past = a.records.past(a.records.get(a.ledger.personal, ("file", "notes", "long.md")))
+    assert ["\n".join(merge.show(version).lines) + "\n" for version in past][:3] == [
+        *map(shuffled, (3, 2, 1))
+    ]
     assert agreed_text(a, b) == shuffled(3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_secret_in_either_of_two_quick_saves_stays_out_of_the_log(pair, is_first):
+    a, _ = pair
+    clean, secret = shuffled(1), shuffled(1) + SECRET
+    daemon, events = Daemon(a), a.events
+    daemon.meanwhile.append(lambda: a.file("long.md").write_text(clean if is_first else secret))
+    daemon.save(secret if is_first else clean)
+    assert [item.type for item in a.review()] == ([] if is_first else ["secret"])
+    assert a.events == events + 1
+    assert "ghp_" not in str(a.records.get(a.ledger.personal, ("file", "notes", "long.md")).content)
+
+
+def test_an_old_copy_over_an_unread_file_keeps_what_had_arrived(pair):
+    a, b = pair
+    if not hasattr(os, "O_NOATIME") or os.statvfs(a.user_home).f_flag & os.ST_NOATIME:
+        pytest.skip("needs a disk that keeps access times")
+    b.save("long.md", "".join([*LINES, "From b\n"]))
+    exchange(a, b)
+    a.world.now_ms.ms += 3_600_000
+    daemon = Daemon(a)
+    daemon.meanwhile.append(a.file("long.md").read_text)
+    daemon.save("".join(["From a\n", *LINES]))
+    assert agreed_text(a, b) == "".join(["From a\n", *LINES, "From b\n"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["signature", "gap", "removed"])
+def test_nothing_is_merged_that_will_have_no_effect(pair, monkeypatch, fault):
+    a, b = pair
+    b.save("short.md", "A short note\n")
+    b.save("long.md", shuffled(1))
+    short, long = log_of(b)[-2:]
+    forged = long._replace(event=long.event._replace(signature=short.event.signature))
+    if fault == "removed":
+        a.ledger.remove(a.ledger.personal, [b.ledger.device])
+        a.replica.fold()
+    merged = []
+    monkeypatch.setattr(Projector, "advance", lambda *args: merged.append(fault))
+    parcels = {"signature": [forged], "gap": [long], "removed": [short, long]}[fault]
+    if fault == "signature":
+        a.replica.receive(a.ledger.personal, [short._replace(payload=None)])
+    Daemon(a).receive(b, parcels)
+    assert merged == []
+
+
+def test_nothing_is_merged_for_a_space_that_is_still_being_joined(engines, monkeypatch):
+    host, joiner = engines("a"), engines("b")
+    admit(host, joiner)
+    host.save("long.md", "".join(LINES))
+    merged = []
+    monkeypatch.setattr(Projector, "advance", lambda *args: merged.append(args))
+    Daemon(joiner).receive(host)
+    assert joiner.ledger.log.record_of(log_of(host)[-1].event.id)
+    assert not merged
 
 
 def test_a_secret_in_a_large_save_is_held_until_it_is_approved(pair):
     a, b = pair
-    daemon, events, text = Daemon(a), a.events, shuffled(1) + "token: ghp_" + "a1B2c3D4e5F6" * 3 + "\n"
+    daemon, events, text = Daemon(a), a.events, shuffled(1) + SECRET
     daemon.save(text)
     [item] = a.review()
     assert (item.type, a.events) == ("secret", events)
@@ -145,14 +218,21 @@ def test_a_secret_in_a_large_save_is_held_until_it_is_approved(pair):
     assert agreed_text(a, b) == text
 
 
-def test_what_fails_in_the_thread_is_done_on_the_loop(pair, monkeypatch, on_the_loop):
-    def out_of_descriptors(*_):
-        raise OSError("Too many open files")
+class Panic(BaseException):
+    """As a library in Rust raises."""
+
+
+@pytest.mark.parametrize(
+    "error", [OSError, *(pytest.param(each, marks=pytest.mark.slow) for each in (StopIteration, Panic))]
+)
+def test_what_fails_in_the_thread_is_done_on_the_loop(pair, monkeypatch, on_the_loop, error):
+    def fail(*_):
+        raise error
 
     a, b = pair
     a.save("long.md", "".join(["From a\n", *LINES]))
     b.save("long.md", "".join([*LINES, "From b\n"]))
-    monkeypatch.setattr(Records, "apart", out_of_descriptors)
+    monkeypatch.setattr(Records, "apart", fail)
     Daemon(a).receive(b)
     assert {"advance", "follow_up"} <= set(on_the_loop)
     assert agreed_text(a, b) == "".join(["From a\n", *LINES, "From b\n"])
@@ -166,3 +246,53 @@ def test_a_follow_up_that_is_too_large_is_reported_without_a_second_try(pair, mo
     Daemon(a).receive(b)
     assert "follow_up" not in on_the_loop
     assert "merged without following moved lines" in str(a.warnings())
+
+
+class Steps(Worker):
+    name = "steps"
+
+    def __init__(self, seen):
+        self.step = lambda: seen.append("step")
+
+
+@pytest.fixture
+async def node(engines, monkeypatch):
+    monkeypatch.setattr(background, "_GIVE_WAY_SECONDS", 120)
+    node = Node(engines("a"), listening=False)
+    await node.start()
+    await node.settled()
+    yield node
+    await node.stop()
+
+
+async def test_workers_step_between_the_arrivals_from_several_peers(node):
+    seen = []
+    node.engine.scheduler.workers = [Steps(seen)]
+
+    async def link():
+        for _ in range(3):
+            await node.background.compute_after_workers(lambda: seen.append("merge"))
+
+    await asyncio.gather(link(), link())
+    assert seen.count("merge") == 6
+    assert "merge merge" not in " ".join(seen)
+
+
+async def test_a_link_that_ends_leaves_no_thread_beside_the_next(node):
+    started, may_end, seen = threading.Event(), threading.Event(), []
+
+    def first():
+        started.set()
+        may_end.wait()
+        seen.append("first")
+
+    link = asyncio.create_task(node.background.compute_after_workers(first))
+    await asyncio.to_thread(started.wait)
+    link.cancel()
+    await asyncio.wait([link])
+    try:
+        assert node.background.is_busy
+    finally:
+        may_end.set()
+    await node.background.compute_after_workers(lambda: seen.append("second"))
+    assert seen == ["first", "second"]

@@ -5,12 +5,12 @@
 - A device that is out of a space writes nothing there, and applies no new cut: its files stay as they are.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
 from syncd.db.database import Database
 from syncd.errors import NotAllowedError, SyncdError
 from syncd.log import names
-from syncd.log.ledger import audit, signatures
+from syncd.log.ledger import audit, cuts, signatures
 from syncd.log.ledger import rosters as spaces
 from syncd.log.ledger.author import Author
 from syncd.log.ledger.entry import Changes, Entry, Receipt, Standing
@@ -301,9 +301,15 @@ class Ledger:
         row = self.log.row(event_id)
         return self._space(row.event.space).entry(row) if row and row.event.record else None
 
-    def preview(self, parcel: Parcel) -> Entry:
-        """Opens an edit that has not been checked or stored."""
-        return self._space(parcel.event.space).entry(Row(parcel.event, parcel.payload, 0, False))
+    def preview(self, space: bytes, parcels: Sequence[Parcel], records: Container[bytes]) -> list[Entry]:
+        """Opens the events of these records that `receive` would store, and stores nothing."""
+        state = self._space(space)
+        admission = log.admit(parcels, self.log.events(space, log.wanted(parcels)), state.membership)
+        return [
+            state.entry(Row(event, payload, 0, cuts.is_late(event, admission.membership)))
+            for event, payload in admission.new
+            if event.record in records
+        ]
 
     def entries(self, space: bytes, record: bytes) -> list[Entry]:
         """Opens all of a record's events, in the order in which they were stored."""
