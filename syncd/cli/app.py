@@ -73,6 +73,15 @@ class App:
         with closing(ProgressLine()) as progress:
             return Client(self.home, self.actor, self.cwd, progress).run(operation)
 
+    def finish_join(self) -> None:
+        """Lets a join that has steps left end, for a command that reads the whole state by itself."""
+        from syncd.db import notices
+
+        if notices.current(self.db, notices.JOINING):
+            from syncd.history.operations import Refresh
+
+            self.run(Refresh())
+
     def change(self, operation: "Operation[T]") -> T:
         """Runs a change that other devices should get. It says so if nothing will send it."""
         from syncd.spaces.peers.reads import shared_spaces

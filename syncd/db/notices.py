@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from syncd.db.database import Database
 
+# The key of the warning that a join has steps left, for readers that need the whole state.
+JOINING = "join:"
+
 
 class Notice(NamedTuple):
     key: str

@@ -46,7 +46,7 @@ from syncd.mirrors.visit import Context
 from syncd.scheduler import Worker
 from syncd.system import slow
 from syncd.world import World
-from syncd_protocol.merge import Content
+from syncd_protocol.merge import Content, Heads
 
 _CURSOR = "mirrors.cursor"
 _FILLING = "mirrors.filling"
@@ -194,6 +194,7 @@ class Mirrors(Worker):
             return True
         if not (self._deletions.due or self._unjudged.items or self._queue.asking.items):
             self.renames.note_idle(context)
+            united.forget_choice(self._db)
         return self._is_filling()
 
     def _is_filling(self) -> bool:
@@ -423,10 +424,16 @@ class Mirrors(Worker):
         digest = content.digest(shown, stubs=False)
         return any(base and base.digest == digest and base.presence <= 0 for base in bases)
 
-    def forget_bases(self) -> None:
-        """After a change of space: every file meets the new space's records as for the first time."""
+    def move_bases(self, moves: Iterable[tuple[Record, Heads]]) -> None:
+        """Bases the files that show each record on an equal version in another space."""
+        for old, heads in moves:
+            for place in self._places.named(old.name[1]) if len(old.name) == 3 else ():
+                store.move_base(self._db, place.id, old.name[2], b"".join(old.version.heads), b"".join(heads))
+
+    def forget_bases(self, but: bytes = b"") -> None:
+        """After a change of space: a file meets its record as for the first time, unless based in `but`."""
         with self._db.transaction():
-            store.forget_bases(self._db)
+            store.forget_bases(self._db, but)
             self._db.put(_CURSOR, 0)
             for place in self._places:
                 holds.lift_all(self._db, place)

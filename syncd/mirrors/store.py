@@ -204,10 +204,20 @@ def unconfirm(db: Database, root: int) -> None:
     )
 
 
-def forget_bases(db: Database) -> None:
-    """Forgets every base and replaced version, so that each file is met as if new."""
-    for table in ("mirror_bases", "mirror_replaced"):
-        db.execute(f"DELETE FROM {table}")
+def move_base(db: Database, root: int, path: str, old: bytes, new: bytes) -> None:
+    """Gives a file's base other heads, if it has the `old` ones and the file was there when last seen."""
+    db.execute(
+        "UPDATE mirror_bases SET heads = ?, stamp = 0"
+        " WHERE root = ? AND path = ? AND heads = ? AND digest != x'' AND presence <= 0",
+        (new, root, path, old),
+    )
+
+
+def forget_bases(db: Database, but: bytes) -> None:
+    """Forgets every replaced version, and every base that is not a version in the space `but`."""
+    in_space = f"SELECT 1 FROM events e WHERE e.id = substr(heads, 1, {_ID_BYTES}) AND +e.space = ?"
+    db.execute(f"DELETE FROM mirror_bases WHERE NOT EXISTS ({in_space})", (but,))
+    db.execute("DELETE FROM mirror_replaced")
 
 
 def hold(db: Database, root: int, path: str) -> Hold | None:

@@ -34,6 +34,8 @@ Keep = Literal["both", "mine", "theirs", "local"]
 HANDLER = handlers.UNITED
 # While a device joins: what to keep, and the files that have differed.
 _JOINING = "mirrors.joining"
+# What to keep, from when the space changes until every file has met it. It outlasts the command.
+_CHOICE = "mirrors.choice"
 # A file that is being asked about. It outlasts the file's hold, which goes whenever its root changes.
 _ASKING = "mirrors.asking."
 _PICKS: dict[int | None, Keep] = {None: "both", 1: "mine", 2: "theirs"}
@@ -58,6 +60,17 @@ def forget_joining(db: Database) -> None:
     db.drop(_JOINING)
 
 
+def save_choice(db: Database) -> None:
+    """Has the running `join`'s choice hold even if that is cut short, since the join itself goes on."""
+    db.put(_CHOICE, db.get(_JOINING, {}).get("keep"))
+
+
+def forget_choice(db: Database) -> None:
+    """Drops the saved choice, once no file is left to meet the new space."""
+    if db.get(_CHOICE):
+        db.drop(_CHOICE)
+
+
 def picked(pick: int | None) -> Keep:
     """Returns what approving an item means, given the side that was picked."""
     if pick not in _PICKS:
@@ -76,7 +89,7 @@ def choose(context: Context, visit: Visit, record: Record) -> Keep | None:
     if join and visit.shown not in join["differed"]:
         db.put(_JOINING, join | {"differed": [*join["differed"], visit.shown]})
     keep = visit.verdict(Reason.DRIFT, visit.copy.digest) or (
-        "ask" if db.get(asking) else join and join["keep"]
+        "ask" if db.get(asking) else join["keep"] if join else db.get(_CHOICE)
     )
     if keep != "ask":
         db.drop(asking)

@@ -33,6 +33,8 @@ from syncd_protocol.payload import Name, Note
 
 BRINGING = "Bringing along this device's memory"
 _CARRIED_AT_ONCE = 64
+# For each snapshot that equals a version in the new space, that version's heads.
+_Heads = dict[Name, merge.Heads]
 
 
 def _same(one: merge.Content, other: merge.Content) -> bool:
@@ -97,17 +99,23 @@ class Carry:
         """Picks the files that no exclusion keeps back. A file's name says which repository it is of."""
         return [name for name in names if name[0] == "file" and not self._is_excluded(name, {})]
 
-    def bring(self, snapshots: Sequence[Snapshot], progress: Progress = no_progress) -> None:
+    def bring(self, snapshots: Sequence[Snapshot], progress: Progress = no_progress) -> _Heads:
         """Writes snapshots into the personal space."""
+        heads: _Heads = {}
         for done in range(0, len(snapshots), _CARRIED_AT_ONCE):
             progress(BRINGING, done, len(snapshots))
-            self._carry(snapshots[done : done + _CARRIED_AT_ONCE])
+            heads |= self._carry(snapshots[done : done + _CARRIED_AT_ONCE])
+        return heads
 
     def bring_or_hold(self, records: Sequence[Record]) -> None:
-        """For a join that can no longer be called off. What cannot be signed waits for a person."""
+        """For the files of a join that can no longer be called off. What cannot be signed waits for a person.
+
+        Such a join can stand still for days. Bases cross too, so that a save meanwhile counts as an edit.
+        """
         try:
             with self._db.attempt():
-                self.bring(self.snapshots(records))
+                heads = self.bring(self.snapshots(records))
+                self._mirrors.move_bases((one, heads[one.name]) for one in records if one.name in heads)
         except (SyncdError, ProtocolError) as error:
             if len(records) > 1:
                 for record in records:
@@ -118,9 +126,9 @@ class Carry:
             self._ask(record, subject, why, record.content, record.row.version)
 
     def leave(self, old: bytes) -> None:
-        """Deletes what is left of the old space, and has every file meet the new one."""
+        """Deletes what is left of the old space. Every file whose base did not cross meets the new one."""
         self._replica.forget_space(old)
-        self._mirrors.forget_bases()
+        self._mirrors.forget_bases(but=self._ledger.personal)
         self._scheduler.rescan()
 
     def _snapshot(self, record: Record) -> Snapshot | None:
@@ -134,20 +142,24 @@ class Carry:
         repo = types.of(name).repo(name, fields)
         return repo is not None and self._projects.is_excluded(repo)
 
-    def _carry(self, snapshots: Sequence[Snapshot]) -> None:
-        space, new = self._ledger.personal, []
-        for snapshot in snapshots:
-            if theirs := self._records.get(space, snapshot.name):
-                self._unite(theirs, snapshot)
+    def _carry(self, snapshots: Sequence[Snapshot]) -> _Heads:
+        records, space, new = self._records, self._ledger.personal, []
+        heads: _Heads = {}
+        for ours in snapshots:
+            if (theirs := records.get(space, ours.name)) is None:
+                new.append(ours)
+            elif same := next((v for v in records.past(theirs) if _same(merge.show(v), ours.content)), None):
+                # An edit must not revive unasked what the space has deleted or erased.
+                if theirs.row.plain and not theirs.is_deleted:
+                    heads[ours.name] = same.heads
             else:
-                new.append(snapshot)
-        self._records.create(space, new)
+                self._unite(theirs, ours)
+        made = zip(new, records.create(space, new), strict=True)
+        return heads | {ours.name: written.version.heads for ours, written in made}
 
     def _unite(self, theirs: Record, ours: Snapshot) -> None:
         records, space = self._records, theirs.space
         name, content, actor, note = ours
-        if any(_same(merge.show(version), content) for version in records.past(theirs)):
-            return
         if theirs.content.deleted or fills_masks(content, records.projector.events(space, theirs.id)):
             self._hold(theirs, content)
         elif self._mirrors.has_instructions(name, content):

@@ -20,6 +20,7 @@ from syncd.log import store as stored
 from syncd.log.ledger.service import Ledger
 from syncd.log.records import Records
 from syncd.log.replica import Replica
+from syncd.mirrors import united
 from syncd.operations import Progress, no_progress
 from syncd.packs import abandoned
 from syncd.recovery.carry import BRINGING, Carry
@@ -29,7 +30,7 @@ from syncd_protocol.payload import Name, encode_name
 
 _STANDING = "join.standing"
 _NOTICE = notices.Notice(
-    "join:",
+    notices.JOINING,
     "This device has not finished joining, so some memories and files are not shown yet.",
     "The daemon finishes it. If that is stopped, run `syncd up`.",
 )
@@ -72,6 +73,7 @@ class LargeJoin(Worker):
     def carry_over(self, old: bytes, progress: Progress = no_progress) -> None:
         """Like `Carry.carry_over`, but leaves most of a large job to the steps."""
         db, ledger, space = self._db, self._ledger, self._ledger.personal
+        united.save_choice(db)
         if not self._suits_steps(old):
             self._carry.carry_over(old, progress)
             return

@@ -5,12 +5,14 @@ import sqlite3
 import pytest
 
 from syncd.actor import Actor
+from syncd.engine.opening import open_engine
 from syncd.log import totals
+from syncd.mirrors import united
 from syncd.operations import Call
 from syncd.recovery import large_join
 from syncd_protocol import limits, merge
 from tests.rig.engines import admit, exchange, join, send
-from tests.rig.machines import pair
+from tests.rig.machines import pair, read, write
 from tests.rig.repositories import repository
 
 FILES = {
@@ -100,6 +102,66 @@ def test_a_new_memory_does_not_wait_for_the_join(apart):
     check_joined(a, b, old, added)
 
 
+@pytest.mark.parametrize("stops", ["at once", "before the files meet"])
+def test_what_is_saved_while_a_join_is_stopped_counts_as_an_edit(engines, stops):
+    a, b = engines("a"), engines("b")
+    before, after = "# Tools\nUse npm.\nTabs.\nShip on Fridays.\n", "# Tools\nUse pnpm.\nTabs.\n"
+    for name in ("same.md", "stale.md"):
+        a.save(name, before)
+    a.save("stale.md", f"First.\n{before}")
+    for name in ("own.md", "same.md", "stale.md"):
+        b.save(name, before)
+    b.save("deleted.md", "Obsolete.\n")
+    b.save("old.md", "Moves.\n")
+    begin(a, b)
+    if stops != "at once":
+        b.large_join.finish()
+    for name in ("own.md", "same.md", "stale.md"):
+        b.file(name).write_text(after)
+    b.file("deleted.md").unlink()
+    b.file("old.md").rename(b.file("new.md"))
+    b = engines.restarted(b)
+    b.look()
+    engines.clock.ms += 1000
+    b.settle()
+    exchange(a, b)
+    for device in (a, b):
+        found = {path.name: path.read_text() for path in device.file("").iterdir()}
+        assert found == {
+            "own.md": after,
+            "same.md": after,
+            "stale.md": f"First.\n{after}",
+            "new.md": "Moves.\n",
+        }
+        assert (device.faults(), device.review()) == ([], [])
+
+
+@pytest.mark.parametrize("whole_events", [0, 256])
+@pytest.mark.parametrize("restarts", [True, False])
+def test_the_choice_of_lines_outlasts_an_interrupted_join(engines, monkeypatch, whole_events, restarts):
+    monkeypatch.setattr(large_join, "_WHOLE_EVENTS", whole_events)
+    a, b = (engines(name, folders=[".claude"]) for name in "ab")
+    there, here = (write(one.user_home / ".claude/CLAUDE.md", f"# Me\nOn {one.name}.\n") for one in (a, b))
+    a.look()
+    b.look()
+    space, old = admit(a, b)
+    with united.joining(b.db, "local"), b.db.transaction():
+        b.ledger.adopt(space, personal=True)
+        b.large_join.carry_over(old)
+    b = engines.restarted(b) if restarts else b
+    b.look()
+    exchange(a, b)
+    assert read(there) == "# Me\nOn a.\n"
+    assert "<!-- syncd:local -->\nOn b.\n" in read(here)
+
+    # It decides nothing about a file that differs later.
+    write(a.user_home / ".claude/rules/late.md", "From a.\n")
+    a.look()
+    late = write(b.user_home / ".claude/rules/late.md", "From b.\n")
+    exchange(a, b)
+    assert sorted(read(late).splitlines()) == ["From a.", "From b."]
+
+
 def test_an_erasure_meanwhile_reaches_a_file_that_had_yet_to_cross(apart):
     a, b = apart
     b.save("b.md", "from b\nhunter2-hunter2\n")
@@ -185,6 +247,27 @@ def test_a_returning_device_builds_on_what_the_space_has(engines):
     [item] = b.review()
     assert (a.texts(), b.texts(), item.detail["text"]) == (["kept"], ["kept"], "one, reworded")
     assert a.records.get(a.ledger.personal, ("memory", kept["id"], kept["kind"])).row.edits == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        (["verify"], "all hold"),
+        (["export", "--format", "markdown"], "Use gRPC"),
+        (["erase", "notes/b.md", "--yes"], "Erased"),
+    ],
+)
+def test_a_command_that_needs_the_whole_state_lets_a_stopped_join_end(machines, command, says):
+    a, b = (machines(name).up() for name in "ab")
+    a.run("add", "Use gRPC")
+    write(b.track() / "b.md", "from b\n")
+    b.run("sync")
+    a.down()
+    b.down()
+    with open_engine(a.state) as host, open_engine(b.state) as joiner:
+        begin(host, joiner)
+    assert says in b.run(*command).stdout
 
 
 @pytest.mark.slow

@@ -39,6 +39,7 @@ def erase(app: App, target: str, match: bool, yes: bool) -> None:
       pbpaste | syncd erase notes/deploy.md --match --yes
     """
     Erase.admit(app.actor)
+    app.finish_join()
     what = labels.short(find_record(app.db, app.cwd, target)[1])
     app.confirm(f"Destroy {'that text in ' if match else ''}{what} everywhere, for good?", yes=yes)
     text = None

@@ -24,6 +24,7 @@ def verify(app: App, repair: bool) -> None:
     """
     if repair:
         app.run(Rebuild())
+    app.finish_join()
     progress = ProgressLine()
     with app.db.snapshot():
         faults = verifying.faults(app.db, *open_records(app.home, app.db), progress)

@@ -52,6 +52,7 @@ def export(app: App, style: str | None, output: str | None, team: str | None, ch
       syncd export -o memory.json
       syncd export --team payments --format adr
     """
+    app.finish_join()
     style = style or _suggested(output, team)
     viewer = viewer_at(app.db, app.settings, app.cwd, app.actor.agent)
     if team:
