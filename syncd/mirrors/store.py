@@ -205,9 +205,12 @@ def unconfirm(db: Database, root: int) -> None:
 
 
 def move_base(db: Database, root: int, path: str, old: bytes, new: bytes) -> None:
-    """Gives a file's base other heads, if it has the `old` ones and the file was there when last seen."""
+    """Gives a file's base other heads, if it has the `old` ones and the file was there when last seen.
+
+    The file then counts as this device's own, wherever it first came from.
+    """
     db.execute(
-        "UPDATE mirror_bases SET heads = ?, stamp = 0"
+        "UPDATE mirror_bases SET heads = ?, stamp = 0, arrived = 0"
         " WHERE root = ? AND path = ? AND heads = ? AND digest != x'' AND presence <= 0",
         (new, root, path, old),
     )

@@ -162,6 +162,18 @@ def test_the_choice_of_lines_outlasts_an_interrupted_join(engines, monkeypatch, 
     assert sorted(read(late).splitlines()) == ["From a.", "From b."]
 
 
+def test_a_purge_leaves_the_files_that_a_device_brought_from_its_former_peers(engines):
+    a, (b, former) = engines("a"), engines.paired("b", "former")
+    brought = b.file("old.md")
+    former.save("old.md", "from the former peer\n")
+    exchange(b, former)
+    a.save("a.md", "from a\n")
+    begin(a, b)
+    exchange(a, b)
+    b.do("agents.purge")
+    assert list(brought.parent.iterdir()) == [brought]
+
+
 def test_an_erasure_meanwhile_reaches_a_file_that_had_yet_to_cross(apart):
     a, b = apart
     b.save("b.md", "from b\nhunter2-hunter2\n")
