@@ -11,7 +11,7 @@ from syncd.system import streams
 def main() -> None:
     """Runs the command in `sys.argv`, and exits with its status."""
     # Most of what a command makes is modules, which last. By default, searching them takes a tenth of it.
-    gc.set_threshold(100_000)
+    gc.set_threshold(20_000)
     streams.prepare()
     argv = sys.argv[1:]
     # A folder that cannot be entered stays on the command line, which reports it.
