@@ -198,7 +198,7 @@ class Database:
 
     @contextmanager
     def many_reads(self) -> Iterator[None]:
-        """Spares the writer's queries SQLite's locking, which is half of a small one's cost.
+        """Spares the writer's queries SQLite's locking, which is a third of a small one's cost.
 
         A query that is left unfinished keeps the read lock. Transactions work meanwhile; `scrub` does not.
         """
