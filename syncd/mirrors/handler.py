@@ -1,14 +1,14 @@
 """Undo, carry-over, conflicts and erasure, for a mirrored file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from syncd.actor import Actor
 from syncd.db.database import Database
 from syncd.log import changes, labels, names
 from syncd.log.changes import Change
 from syncd.log.handler import NOT_NEW, Handler, holds_most
-from syncd.log.record import Record
+from syncd.log.record import RENAME, Record
 from syncd.log.records import Records
 from syncd.log.store import split_name
 from syncd.mirrors import overwritten
@@ -109,7 +109,7 @@ class FileHandler(Handler):
     def _other_names(self, record: Record, paths: list[str]) -> list[Record]:
         """The files that renames link with this one, or with `paths` in its root, through any number."""
         linked = defaultdict(list)
-        for old, new in renames.in_root(self._db, self._records, record):
+        for old, new in self._renames_beside(record):
             linked[old].append(new)
             linked[new].append(old)
         found: dict[tuple[str, ...], Record] = {}
@@ -120,3 +120,11 @@ class FileHandler(Handler):
                 found[name] = other
                 waiting += linked[name[2]]
         return [other for name, other in found.items() if name != record.name]
+
+    def _renames_beside(self, file: Record) -> Iterator[tuple[str, str]]:
+        """The old and new path of every rename in this file's root, even one that has only just arrived."""
+        for event, name, action in renames.possible_renames(self._db, file.space, file.name[:2]):
+            if found := renames.link(self._db, event):
+                yield found.old, found.new
+            elif action == RENAME and (to := self._records.projector.note(event).renamed_to):
+                yield split_name(name)[2], to

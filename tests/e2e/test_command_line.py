@@ -234,6 +234,16 @@ def test_reading_does_not_wait_for_a_frozen_daemon(machines):
     assert (len(a.json("list")), a.pid) == (2, None)
 
 
+def test_reading_loads_neither_keys_nor_the_merge(machines):
+    a = machines("a").up()
+    a.run("add", "Kafka keeps messages for 72 hours")
+    for command in (["status"], ["log"], ["search", "kafka"]):
+        profile = a.run(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        imported = {line.rpartition("|")[2].strip() for line in profile.splitlines()}
+        assert "sqlite3" in imported
+        assert not imported & {"cryptography", "syncd_protocol.merge", "asyncio"}, command
+
+
 def test_an_older_daemon_is_restarted(machines):
     a = machines("a").up()
     old = running_daemon(a.state)

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from syncd.db.database import Database
 from syncd.log import changes
-from syncd.log.record import RENAME, Record
-from syncd.log.records import Records
 from syncd.log.store import join_name, name_range, split_name
 
 Name = tuple[str, ...]
@@ -114,17 +112,13 @@ def links_of(db: Database, name: Name) -> Iterator[Link]:
     return (one for one in found if one)
 
 
-def in_root(db: Database, records: Records, file: Record) -> Iterator[tuple[str, str]]:
-    """The old and new path of every rename in this file's root, even one that has only just arrived."""
+def possible_renames(db: Database, space: bytes, root: Name) -> list[tuple[bytes, str, str]]:
+    """The id, record name and action of each event in a root that may be a rename, oldest first."""
     sql = (
         "SELECT id, name, action FROM changes WHERE name >= ? AND name < ? AND space = ?"
-        " AND (action IN (?, 'delete') OR fate != 'ok') ORDER BY rowid"
+        " AND (action IN ('rename', 'delete') OR fate != 'ok') ORDER BY rowid"
     )
-    for event, name, action in db.execute(sql, (*name_range(file.name[:2]), file.space, RENAME)).fetchall():
-        if found := link(db, event):
-            yield found.old, found.new
-        elif action == RENAME and (to := records.projector.note(event).renamed_to):
-            yield split_name(name)[2], to
+    return db.execute(sql, (*name_range(root), space)).fetchall()
 
 
 def last_renamed_to(db: Database, name: Name) -> str | None:
