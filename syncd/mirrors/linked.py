@@ -6,16 +6,19 @@ link has been deleted, the link is taken away. Until then each such file is kept
 
 import contextlib
 import os
+from collections.abc import Iterator, Sequence
 
 from syncd.db.database import Database
 from syncd.disk import block, links, swap
-from syncd.disk.interface import Disk, Kind
+from syncd.disk.interface import Disk, Kind, Stat
 from syncd.disk.roots import Root
 from syncd.git import tracking as git_tracking
 from syncd.mirrors import deleted_here, store
 from syncd.mirrors.holds import BlockedError, Reason
 from syncd.mirrors.places import Place
+from syncd.mirrors.readings import as_read
 from syncd.mirrors.visit import Context, Visit
+from syncd.system import names
 from syncd.system.paths import below
 from syncd_protocol import limits
 
@@ -77,7 +80,7 @@ def remove_spent_links(context: Context, place: Place) -> None:
     }
     for link in sorted(filter(None, behind.keys() - live)):
         with contextlib.suppress(OSError, block.BrokenBlockError):
-            if _is_removable(disk, place, link):
+            if _is_removable(disk, place, link) and _is_unchanged(context, place, link, behind[link]):
                 _remove_our_block(disk, link)
                 links.remove_link(disk, link)
                 deleted_here.note(context, [(place, base) for base in behind[link]])
@@ -94,6 +97,27 @@ def _is_removable(disk: Disk, place: Place, link: str) -> bool:
         return False
     folder, name = os.path.split(link)
     return root.write_tracked or not git_tracking.is_tracked(f"{disk.real(folder)}/{name}")
+
+
+def _is_unchanged(context: Context, place: Place, link: str, bases: Sequence[store.Base]) -> bool:
+    """Whether nothing behind the link is new or edited. The watcher may not have told of a save yet."""
+    disk, known = context.world.disk, {base.local: base for base in bases}
+    for local in _files_at(disk, place.root, place.root.relative(link) or "", disk.stat(link)):
+        base = known.get(local)
+        visit = Visit(place, base.path if base else local, local, base, None)
+        reading = disk.read(visit.shown, limits.FILE_BYTES)
+        if reading and as_read(context, visit, reading).digest != (base.digest if base else b""):
+            return False
+    return True
+
+
+def _files_at(disk: Disk, root: Root, local: str, stat: Stat | None) -> Iterator[str]:
+    """The root's files at or below a path. As in a scan, no second link to a folder is followed."""
+    if stat and stat.kind is Kind.FOLDER:
+        for name, inner in disk.entries(root.local(local)).items() if root.may_hold(local) else ():
+            yield from _files_at(disk, root, f"{local}/{names.HERE.in_log(name)}", inner)
+    elif root.takes(local) and (found := disk.stat(root.local(local))) and found.kind is Kind.FILE:
+        yield local
 
 
 def _remove_our_block(disk: Disk, link: str) -> None:

@@ -63,6 +63,24 @@ def test_deleting_a_linked_skill_on_a_peer_takes_away_only_the_links(pair, folde
     assert contents(b.user_home / ".claude/skills/deploy") == FILES
 
 
+@pytest.mark.parametrize("name", ["SKILL.md", "docs/how.md", "docs/new.md"])
+def test_a_link_stays_if_what_is_behind_it_was_saved_unnoticed(pair, name):
+    a, b = pair
+    real = skill(a.user_home / "my-skills/deploy")
+    linked = link(a, ".claude/skills/deploy", real)
+    level(a, b)
+    delete_skill(b)
+    level(b)
+    send(b, a)
+    a.settle()
+    write(real / name, text := f"{SKILL}One more step\n")
+    a.world.now_ms.ms += 1000
+    a.settle()
+    assert linked.is_symlink()
+    level(a, b)
+    assert read(b.user_home / ".claude/skills/deploy" / name) == text
+
+
 @pytest.mark.parametrize("first", [0, 1])
 def test_removing_one_of_two_links_removes_nothing_else(pair, first):
     a, b = pair

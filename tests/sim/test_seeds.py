@@ -29,7 +29,7 @@ def test_a_quick_batch_keeps_every_guarantee(first):
 @pytest.mark.slow
 def test_the_seeds_that_have_found_a_fault_pass():
     passes([75, 526, 1131, 1899, 2813, 3113, 3451, 3551, 4174, 5399, 5932, 7000, 7338, 8422, 9618])
-    passes([30281, 30908, 31468])
+    passes([30281, 30908, 31468, 33578])
 
 
 @pytest.mark.slow
