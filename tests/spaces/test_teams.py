@@ -6,7 +6,7 @@ from syncd.memories import reads as memories
 from syncd.spaces.devices import reads as devices
 from syncd.spaces.teams import reads as teams
 from syncd_protocol.bodies import Role
-from tests.rig.engines import exchange, join, send
+from tests.rig.engines import admit, exchange, join, send
 
 
 def invite(admin, joiner, role=Role.MEMBER, only=False):
@@ -203,3 +203,16 @@ def test_a_removed_device_loses_the_team_from_its_briefing(engines, boss):
     boss.do("teams.remove", team="acme", name="member")
     exchange(boss, member)
     assert "team fact" not in briefing.read_text()
+
+
+def test_a_team_whose_log_arrives_before_its_listing_is_read_whole(engines, boss):
+    """As when a paper key fetches it, while another device of ours grants this one."""
+    late, space = engines("late"), boss.teams.find("acme")
+    personal, old = admit(boss, late)
+    with late.db.transaction():
+        late.ledger.adopt(personal, personal=True)
+        late.carry.carry_over(old)
+    boss.settle()
+    send(boss, late, space)
+    send(boss, late, personal)
+    assert (texts(late), late.teams.find("acme"), late.faults()) == (["team fact"], space, [])

@@ -192,6 +192,7 @@ class Teams(Worker):
         listed = self.listing(ledger.device)
         for space in sorted(listed.difference(ledger.spaces())):
             ledger.expect(space)
+            self._replica.fold()  # Its log may be here already, and must be read before anything is written.
         for space in ledger.spaces()[1:]:
             if space not in listed and not ledger.membership(space).heads:
                 ledger.drop(space)
