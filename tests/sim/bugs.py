@@ -105,7 +105,7 @@ BUGS = {
             Replica.receive, "with self.db.transaction():", "if True:"
         ),
         "a concurrent event is applied as if it came next": _edit(
-            folding.Projector.extend, " and nodes[0].parents == version.heads", ""
+            folding.Projector.advance, " and nodes[0].parents == version.heads", ""
         ),
     },
     "all agree": {
