@@ -38,10 +38,14 @@ def put(db: Database, space: bytes, subject: bytes, name: str) -> bool:
     return changed.rowcount > 0
 
 
+def given(db: Database, space: bytes, subject: bytes) -> str:
+    """A device's name in one space, or a team's. Empty until that has arrived."""
+    return str(db.value("SELECT name FROM names WHERE subject = ? AND space = ?", (subject, space)) or "")
+
+
 def name(db: Database, space: bytes, subject: bytes) -> str:
-    """A device's name in one space, or a team's. The start of its id until that has arrived."""
-    found = db.value("SELECT name FROM names WHERE subject = ? AND space = ?", (subject, space))
-    return str(found or subject.hex()[:8])
+    """The given name, or else the start of the id."""
+    return given(db, space, subject) or subject.hex()[:8]
 
 
 def own_name(db: Database) -> str:

@@ -216,3 +216,14 @@ def test_a_team_whose_log_arrives_before_its_listing_is_read_whole(engines, boss
     send(boss, late, space)
     send(boss, late, personal)
     assert (texts(late), late.teams.find("acme"), late.faults()) == (["team fact"], space, [])
+
+
+@pytest.mark.parametrize("length", [1, 2, 4])
+def test_a_teammate_whose_name_is_the_start_of_its_id_goes_by_that_name(engines, boss, length):
+    """One in sixteen devices called "c" has such an id."""
+    mate = engines("mate")
+    name = mate.ledger.device.hex()[:length]
+    mate.do("setup.up", name=name, hostname=name, env={"HOME": str(mate.user_home)})
+    invite(boss, mate, Role.READER)
+    boss.do("teams.promote", team="acme", name=name, role="member")
+    assert members(boss) == {"boss": "admin", name: "member"}

@@ -22,8 +22,7 @@ def folded(name: str) -> str:
 
 def _name(db: Database, space: bytes, member: MemberRow) -> str:
     """One's own device tells a team its name only once it has heard of the team, and a paper key never."""
-    name = names.name(db, space, member.device)
-    if not member.device.hex().startswith(name):
+    if name := names.given(db, space, member.device):
         return name
     return (
         "paper-key" if member.holder == "paper" else names.name(db, names.personal_space(db), member.device)
