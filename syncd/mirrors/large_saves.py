@@ -1,46 +1,67 @@
 """Has the daemon work out, in a thread, the edit for a save of a large file."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from syncd.disk.interface import Disk
-from syncd.log.prepared import NOTHING, Edit, Prepared, is_large
+from syncd.log.prepared import Edit, Prepared, is_large
 from syncd.log.records import Record, stamped
-from syncd.mirrors import capture, content, secret_lines
-from syncd.mirrors.visit import Visit
+from syncd.mirrors import capture, content, secret_lines, store
+from syncd.mirrors.queue import Queue
+from syncd.mirrors.visit import Context, Key, Visit
 from syncd.mirrors.work import Work
 from syncd.system import slow
 from syncd_protocol import merge
 from syncd_protocol.payload import NO_NOTE, Payload
 
 
-class _Save(NamedTuple):
-    visit: Visit
+class _WorkedOut(NamedTuple):
     edit: Edit
     adds_secrets: bool
 
 
 class LargeSaves:
     def __init__(self) -> None:
-        self._ahead = slow.Ahead[_Save]()
+        self._ahead = slow.Ahead[_WorkedOut]()
+        self._waiting: Visit | None = None
+        # The digest of each save that has had its turn, until its file is next looked at.
+        self._tried: dict[Key, bytes] = {}
 
-    def prepare(self, work: Work) -> Prepared:
-        """Puts off such a save while its edit is worked out. When it comes up again, returns that edit."""
+    def put_off_one(self, work: Work) -> None:
+        """Takes such a save out of a batch, and starts to work out its edit."""
+        tried = {key: self._tried.pop(key) for key in self._tried.keys() & work.visits.keys()}
         for visit in work.saves:
+            if tried.get(visit.key) == visit.copy.digest:
+                continue  # It was held back, and would be put off for ever.
             if (record := visit.record) and is_large(record) and _can_wait(work.disk, visit, record):
-                state = (record.row, visit.base)
-                if self._ahead.starts(state, partial(_work_out, visit, record)):
+                if self._ahead.starts(visit, partial(_work_out, visit, record)):
+                    self._waiting = visit
                     work.put_off([visit.key])
-                    return NOTHING
-                if (save := self._ahead.take(state)) is None:
-                    return NOTHING
-                if visit.copy != save.visit.copy:  # Another writer may have overwritten it without a look.
-                    work.go_back(visit, save.visit)
-                visit.screened_over = None if save.adds_secrets else record.content
-                return Prepared(edit=save.edit)
-        if not work.visits:
-            self._ahead.forget()
-        return NOTHING
+                return
+
+    def capture_waiting(self, context: Context, queue: Queue) -> bool:
+        """Captures the save that was put off, whatever has become of its file. False if there is none."""
+        seen, self._waiting = self._waiting, None
+        if seen is None:
+            return False
+        found, db = self._ahead.take(seen), context.db
+        place = context.places.by_id.get(seen.place.id)
+        if not (place and place.awake and place.root == seen.place.root):
+            return False
+        record = context.records.get(context.space, place.record_name(seen.path))
+        if not (record and record.version.heads and store.base(db, *seen.key) == seen.base):
+            return False
+        visit = replace(seen, place=place, record=record, hold=store.hold(db, *seen.key))
+        if found and not found.adds_secrets:
+            visit.screened_over = found.edit.record.content
+        self._tried[visit.key] = visit.copy.digest
+        work = Work(context, queue)
+        work.visits[visit.key] = visit
+        work.saves.append(visit)
+        with context.records.using(Prepared(edit=found.edit if found else None)):
+            work.carry_out()
+        return True
 
 
 def _can_wait(disk: Disk, visit: Visit, record: Record) -> bool:
@@ -49,9 +70,9 @@ def _can_wait(disk: Disk, visit: Visit, record: Record) -> bool:
     return is_current and not visit.growing and not disk.is_unread(visit.real)
 
 
-def _work_out(visit: Visit, record: Record) -> _Save:
+def _work_out(visit: Visit, record: Record) -> _WorkedOut:
     """What `capture` writes, unless it holds the save back or finds that it was made from an old copy."""
     saved = content.saved(visit.copy, record.content, follows=visit.base is None or visit.base.follows)
     note = stamped(NO_NOTE, capture.writer_of(visit, record.content))
     said = Payload(record.name, merge.diff(record.version, saved), note)
-    return _Save(visit, Edit.of(record, said, saved), bool(secret_lines.added(visit.copy, record.content)))
+    return _WorkedOut(Edit.of(record, said, saved), bool(secret_lines.added(visit.copy, record.content)))

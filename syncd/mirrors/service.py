@@ -167,7 +167,7 @@ class Mirrors(Worker):
         if not self._recovered:
             writer.recover(context)
             self._recovered = True
-        if self.renames.step(context, self._queue):
+        if self._large_saves.capture_waiting(context, self._queue) or self.renames.step(context, self._queue):
             return True
         self._checked = {}
         self._queue.wake(self._world.now_ms())
@@ -180,8 +180,8 @@ class Mirrors(Worker):
             self._scan(context)
         if self._deletions.due:
             self.renames.note_missing()
-        with self._records.using(self._large_saves.prepare(files.work)):
-            files.work.carry_out()
+        self._large_saves.put_off_one(files.work)
+        files.work.carry_out()
         for listener in self.on_written if files.work.writes else ():
             listener([write.visit.shown for write in files.work.writes])
         if cursors:

@@ -41,11 +41,6 @@ class Work:
         self.saves = [visit for visit in self.saves if visit.key not in self._put_off]
         self._stopped.update(dict.fromkeys(keys, BlockedError(Reason.BEHIND)))
 
-    def go_back(self, visit: Visit, earlier: Visit) -> None:
-        """Captures the file as it was at an earlier look. The next batch takes up what it holds now."""
-        visit.copy, visit.signature, visit.modified_ms = earlier.copy, earlier.signature, earlier.modified_ms
-        self._queue.records[visit.key] = None
-
     def carry_out(self) -> None:
         """Carries out what was planned. The caller moves its cursor only afterwards."""
         if not self.visits:

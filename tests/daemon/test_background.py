@@ -144,11 +144,69 @@ def test_a_save_that_is_overwritten_meanwhile_is_in_the_log(pair, on_the_loop):
     daemon.save(shuffled(1))
     assert on_the_loop == []
     assert a.events == events + 3
-    past = a.records.past(a.records.get(a.ledger.personal, ("file", "notes", "long.md")))
-    assert ["\n".join(merge.show(version).lines) + "\n" for version in past][:3] == [
-        *map(shuffled, (3, 2, 1))
-    ]
+    assert texts_in_history(a)[:3] == [*map(shuffled, (3, 2, 1))]
     assert agreed_text(a, b) == shuffled(3)
+
+
+def texts_in_history(device, name="long.md"):
+    past = device.records.past(device.records.get(device.ledger.personal, ("file", "notes", name)))
+    return ["".join(f"{line}\n" for line in merge.show(version).lines) for version in past]
+
+
+@pytest.mark.parametrize(
+    "then",
+    ["deleted", *(pytest.param(each, marks=pytest.mark.slow) for each in ("reverted", "emptied", "renamed"))],
+)
+def test_a_save_that_is_gone_a_moment_later_is_in_the_log(pair, then):
+    a, b = pair
+    file, saved = a.file("long.md"), "".join(["From a\n", *LINES])
+    daemon = Daemon(a)
+    daemon.meanwhile.append(
+        {
+            "deleted": file.unlink,
+            "reverted": lambda: file.write_text("".join(LINES)),
+            "emptied": lambda: file.write_text(""),
+            "renamed": lambda: file.rename(a.file("moved.md")),
+        }[then]
+    )
+    daemon.save(saved)
+    assert not daemon.meanwhile
+    for _ in range(3):
+        a.world.now_ms.ms += 1000
+        a.look()
+    exchange(a, b)
+    assert saved in texts_in_history(b)
+    left = {"deleted": {}, "reverted": {"long.md": "".join(LINES)}, "renamed": {"moved.md": saved}}
+    assert {path.name: path.read_text() for path in b.file("").iterdir()} == left.get(
+        then, {"long.md": saved}
+    )
+    assert a.faults() == []
+
+
+@pytest.mark.slow
+def test_a_save_that_is_overwritten_as_an_edit_arrives_is_in_the_log(pair):
+    a, b = pair
+    first, second = ("".join([line, *LINES]) for line in ("First\n", "Second\n"))
+    b.save("long.md", "".join([*LINES, "From b\n"]))
+
+    def meanwhile():
+        a.replica.receive(a.ledger.personal, log_of(b))
+        a.file("long.md").write_text(second)
+
+    daemon, events = Daemon(a), a.events
+    daemon.meanwhile.append(meanwhile)
+    daemon.save(first)
+    assert a.events == events + 3
+    assert agreed_text(a, b) == f"{second}From b\n"
+
+
+@pytest.mark.slow
+def test_a_save_in_a_folder_that_is_untracked_meanwhile_stays_out_of_the_log(pair):
+    a, _ = pair
+    daemon, events = Daemon(a), a.events
+    daemon.meanwhile.append(lambda: a.mirrors.set_roots(a.mirrors.context.places.named("notes")[0].owner, []))
+    daemon.save(shuffled(1))
+    assert a.events == events
 
 
 @pytest.mark.slow
