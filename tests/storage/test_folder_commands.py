@@ -8,6 +8,7 @@ import pytest
 from syncd.actor import Actor
 from syncd.engine.opening import open_engine
 from syncd_protocol.merge import Content
+from syncd_protocol.pack import space_tag
 from tests.rig.machines import LOOPBACK, pair, read, wait_until, write
 
 pytestmark = pytest.mark.slow
@@ -55,6 +56,26 @@ def test_with_the_daemon_down_a_missing_folder_fails_sync_and_a_lost_database_re
     a.run("up")
     wait_until(lambda: "It is restored" in "".join(a.status()["warnings"]))
     assert texts(a) == ["Saved while the stick was out."]
+
+
+def test_a_paper_key_that_is_used_again_fetches_the_teams_that_it_missed(machines, tmp_path):
+    lost, new, shared = machines("lost").up(), machines("new"), tmp_path / "shared"
+    team = bytes.fromhex(lost.json("team", "create", "platform")["id"])
+    lost.run("add", "Builds take ten minutes.", "--team", "platform")
+    lost.run("relay", "add", shared)
+    paper = lost.json("recovery", "create")["phrase"]
+    lost.run("sync")
+    lost.down()
+    late = {path: path.read_bytes() for path in shared.rglob(f"{space_tag(team)}-*")}
+    for path in late:
+        path.unlink()
+    recover = ("join", "--recover", "--via", shared, "--name", "new", *LOOPBACK)
+    new.run(*recover, stdin=paper)
+    assert texts(new) == []
+    for path, data in late.items():
+        path.write_bytes(data)
+    new.run(*recover, stdin=paper)
+    assert texts(new) == ["Builds take ten minutes."]
 
 
 def test_a_teammate_joins_writes_and_leaves_through_a_folder(machines, tmp_path):

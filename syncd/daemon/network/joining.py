@@ -87,15 +87,19 @@ class Joiner:
     async def by_phrase(self, phrase: Phrase) -> bytes:
         """Comes in on a paper key or a token, and returns the space joined."""
         ledger, space = self._ledger, phrase.space
-        if space == ledger.personal and ledger.may_write(space):
-            return space
         what = "paper key" if phrase.holder is Holder.PAPER else "token"
+        if space == ledger.personal and ledger.may_write(space):
+            # An earlier run may have been interrupted before it got to the teams.
+            if phrase.holder is Holder.PAPER and await self._missing_teams(phrase.keys):
+                with suppress(SyncdError):
+                    await self._recover_teams(await self._sources(space, what), phrase.keys)
+            return space
         address, peer = await self.fetch(await self._sources(space, what), space, phrase.keys, patient=False)
         ledger.admit_self(space, phrase.keys)
         self._remember(address, space, peer)
         self._adopt(space)
         if phrase.holder is Holder.PAPER:
-            await self._recover_teams(address, phrase.keys)
+            await self._recover_teams([address], phrase.keys)
         return space
 
     async def by_offline_code(
@@ -115,17 +119,21 @@ class Joiner:
             self._network.teams.joined(space, this_device_only)
         else:
             self._adopt(space)
-            await self._recover_teams(address, sponsor)
+            await self._recover_teams([address], sponsor)
         return space
 
-    async def _recover_teams(self, address: Address | Location, paper: DeviceKeys) -> None:
-        """A paper key follows its person into teams. A team that cannot be had now stops nothing."""
-        ledger = self._ledger
+    async def _missing_teams(self, paper: DeviceKeys) -> list[bytes]:
+        """A paper key follows its person into teams. Returns those that this device is not in."""
         await self._network.settled()
-        for space in sorted(self._network.teams.listing(paper.device)):
+        return sorted(s for s in self._network.teams.listing(paper.device) if not self._ledger.may_write(s))
+
+    async def _recover_teams(self, places: Sequence[Address | Location], paper: DeviceKeys) -> None:
+        """A team that cannot be had now stops nothing."""
+        ledger = self._ledger
+        for space in await self._missing_teams(paper):
             try:
                 if not ledger.may_write(space):
-                    await self.fetch([address], space, paper, patient=False)
+                    await self.fetch(places, space, paper, patient=False)
                     ledger.admit_self(space, paper)
                     self._network.teams.joined(space, False)
             except SyncdError as error:
