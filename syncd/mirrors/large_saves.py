@@ -25,15 +25,16 @@ class LargeSaves:
     def __init__(self) -> None:
         self._ahead = slow.Ahead[_WorkedOut]()
         self._waiting: Visit | None = None
-        # The digest of each save that has had its turn, until its file is next looked at.
-        self._tried: dict[Key, bytes] = {}
+        # Putting a save off brings its file up again, so these would never end. For one look, each names
+        # the digest that is not put off: one that was held back. None is any, if the thread was of no use.
+        self._tried: dict[Key, bytes | None] = {}
 
     def put_off_one(self, work: Work) -> None:
         """Takes such a save out of a batch, and starts to work out its edit."""
         tried = {key: self._tried.pop(key) for key in self._tried.keys() & work.visits.keys()}
         for visit in work.saves:
-            if tried.get(visit.key) == visit.copy.digest:
-                continue  # It was held back, and would be put off for ever.
+            if visit.key in tried and tried[visit.key] in (None, visit.copy.digest):
+                continue
             if (record := visit.record) and is_large(record) and _can_wait(work.disk, visit, record):
                 if self._ahead.starts(visit, partial(_work_out, visit, record)):
                     self._waiting = visit
@@ -55,10 +56,11 @@ class LargeSaves:
         visit = replace(seen, place=place, record=record, hold=store.hold(db, *seen.key))
         if found and not found.adds_secrets:
             visit.screened_over = found.edit.record.content
-        self._tried[visit.key] = visit.copy.digest
+        self._tried[visit.key] = visit.copy.digest if found else None
         work = Work(context, queue)
         work.visits[visit.key] = visit
         work.saves.append(visit)
+        work.unflushed += visit.lineage
         with context.records.using(Prepared(edit=found.edit if found else None)):
             work.carry_out()
         return True

@@ -201,6 +201,23 @@ def test_a_save_that_is_overwritten_as_an_edit_arrives_is_in_the_log(pair):
 
 
 @pytest.mark.slow
+def test_a_command_that_steps_by_itself_ends_although_a_large_file_keeps_changing(pair):
+    a, _ = pair
+    file, steps = a.file("long.md"), []
+
+    async def command():
+        a.scheduler.notice([str(file)])
+        for number in range(40):
+            file.write_text("".join([f"Save {number}\n", *LINES]))
+            steps.append(a.scheduler.step())
+            if not steps[-1]:
+                return
+
+    Daemon(a).run(command)
+    assert steps[-1] is False
+
+
+@pytest.mark.slow
 def test_a_save_in_a_folder_that_is_untracked_meanwhile_stays_out_of_the_log(pair):
     a, _ = pair
     daemon, events = Daemon(a), a.events
