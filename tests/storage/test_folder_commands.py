@@ -66,16 +66,14 @@ def test_a_paper_key_that_is_used_again_fetches_the_teams_that_it_missed(machine
     paper = lost.json("recovery", "create")["phrase"]
     lost.run("sync")
     lost.down()
-    late = {path: path.read_bytes() for path in shared.rglob(f"{space_tag(team)}-*")}
-    for path in late:
-        path.unlink()
-    recover = ("join", "--recover", "--via", shared, "--name", "new", *LOOPBACK)
-    new.run(*recover, stdin=paper)
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    for path in list(shared.glob(f"{space_tag(team)}-*")):
+        path.rename(elsewhere / path.name)
+    new.run("join", "--recover", "--via", shared, "--name", "new", *LOOPBACK, stdin=paper)
     assert texts(new) == []
-    for path, data in late.items():
-        path.write_bytes(data)
-    new.run(*recover, stdin=paper)
+    new.run("join", "--recover", "--via", elsewhere, stdin=paper)
     assert texts(new) == ["Builds take ten minutes."]
+    assert {relay["url"] for relay in new.json("relay", "list")["relays"]} == {str(shared), str(elsewhere)}
 
 
 def test_a_teammate_joins_writes_and_leaves_through_a_folder(machines, tmp_path):

@@ -133,9 +133,12 @@ class Joiner:
         for space in await self._missing_teams(paper):
             try:
                 if not ledger.may_write(space):
-                    await self.fetch(places, space, paper, patient=False)
-                    ledger.admit_self(space, paper)
-                    self._network.teams.joined(space, False)
+                    address, peer = await self.fetch(places, space, paper, patient=False)
+                    with self._db.transaction():
+                        ledger.admit_self(space, paper)
+                        self._network.teams.joined(space, False)
+                        if all(known != address.text for _, known in peers.addresses(self._db)):
+                            self._remember(address, space, peer)
             except SyncdError as error:
                 log.warning("a team was not recovered: %s", error)
 
