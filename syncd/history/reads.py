@@ -75,7 +75,8 @@ def find_devices(db: Database, device: str) -> list[bytes]:
     """Finds the devices with this name, or else with this start of an id."""
     named = names.devices(db)
     found = [key for key, name in named.items() if name.casefold() == device.casefold()]
-    found = found or [key for key in named if key.hex().startswith(device.lower())]
+    if not found and names.may_be_id(device):
+        found = [key for key in named if key.hex().startswith(device.lower())]
     if not found:
         raise NotFoundError(f"No device is called {device!r}. `syncd devices` lists them.")
     return found

@@ -63,3 +63,8 @@ def teams(db: Database) -> dict[bytes, str]:
     """Returns the teams' names by space."""
     sql = "SELECT space, name FROM names WHERE subject = space AND space != ? ORDER BY name, space"
     return dict(db.execute(sql, (personal_space(db),)))
+
+
+def may_be_id(text: str) -> bool:
+    """Whether to try this as the start of a device's id. "a", "db" or "cafe" is more likely a wrong name."""
+    return len(text) > 4 or any(c.isdigit() for c in text)

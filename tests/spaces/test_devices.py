@@ -81,6 +81,28 @@ def test_removal_refuses_what_it_cannot_be_sure_of(engines):
         a.do("devices.remove", name=b.ledger.device.hex())
 
 
+def test_a_removed_devices_name_is_not_taken_for_the_start_of_anothers_id(engines):
+    a, b, gone = engines.paired("a", "b", "gone")
+    name = b.ledger.device.hex()[:5]
+    gone.do("setup.up", name=name, hostname=name, env={"HOME": str(gone.user_home)})
+    exchange(a, b, gone)
+    a.do("devices.remove", name=name)
+    with pytest.raises(NotFoundError, match="already been removed"):
+        a.do("devices.remove", name=name)
+    assert a.ledger.roster(a.ledger.personal).member(b.ledger.device)
+
+
+def test_a_wrong_name_undoes_nothing_of_a_device_whose_id_starts_so(engines):
+    a = next(
+        each for each in map(engines, map("device{}".format, range(20))) if each.ledger.device.hex() > "a"
+    )
+    a.add("kept")
+    with pytest.raises(NotFoundError, match="No device"):
+        a.do("history.undo", since="1h", device=a.ledger.device.hex()[0])
+    a.do("history.undo", since="1h", device=a.ledger.device.hex()[:8])
+    assert a.texts() == []
+
+
 def test_a_reset_device_keeps_its_memories_under_new_keys_and_can_pair_again(engines):
     a, b = engines.paired("a", "b")
     a.add("shared")

@@ -96,8 +96,8 @@ def find_own(db: Database, wanted: str, now_ms: int) -> tuple[bytes, MemberRow]:
 
 def find(db: Database, space: bytes, wanted: str, listed_by: str) -> MemberRow:
     """The one member with this name or start of an id. `listed_by` is the command that lists them."""
-    everyone = visible(db, space)
-    found = _matching(db, space, [member for member in everyone if not member.out], wanted)
+    matching = _matching(db, space, visible(db, space), wanted)
+    found = [member for member in matching if not member.out]
     if len(found) > 1:
         ids = ", ".join(member.device.hex()[:SHORT_ID] for member in found)
         raise NotFoundError(
@@ -105,7 +105,7 @@ def find(db: Database, space: bytes, wanted: str, listed_by: str) -> MemberRow:
         )
     if found:
         return found[0]
-    if _matching(db, space, everyone, wanted):
+    if matching:
         raise NotFoundError(f"{wanted!r} has already been removed.")
     raise NotFoundError(f"No device is called {wanted!r}. `{listed_by}` lists them.")
 
@@ -117,5 +117,4 @@ def _matching(db: Database, space: bytes, members: Sequence[MemberRow], wanted: 
     by_name = [member for member in members if folded(_name(db, space, member)) == text]
     if len(text) >= SHORT_ID:
         return by_id or by_name
-    # "a", "db" or "cafe" is more likely a mistyped name than an id.
-    return by_name or (by_id if len(text) > 4 or any(c.isdigit() for c in text) else [])
+    return by_name or (by_id if names.may_be_id(text) else [])
