@@ -15,13 +15,14 @@ _BYTES = 2 * limits.FILE_BYTES
 class Document:
     """`made` lists the tables that syncd added, which go again once empty. `[]` stands for the file.
 
+    `anchor` is the agent's folder, which saving never makes.
     Reading and editing raise `SettingsError` or `OSError`.
     """
 
-    def __init__(self, disk: Disk, path: str, made: list[list[str]]) -> None:
+    def __init__(self, disk: Disk, path: str, made: list[list[str]], anchor: str) -> None:
         if link := links.broken_link(disk, path):
             raise SettingsError(f"the link {link} leads nowhere")
-        self._disk, self._path, self.made = disk, path, list(made)
+        self._disk, self._path, self.made, self._anchor = disk, path, list(made), anchor
         reading = disk.read(path, _BYTES)
         self.is_busy = reading is not None and reading.busy
         self.data = self._saved = reading.data if reading else None
@@ -55,7 +56,7 @@ class Document:
 
     def save(self) -> bool:
         """Returns False, and changes nothing, if another program has saved the file since it was read."""
-        return rewrite(self._disk, self._path, self._saved, self.data, 0o600)
+        return rewrite(self._disk, self._path, self._saved, self.data, 0o600, anchor=self._anchor)
 
     def _edit(self, keys: tuple[str, ...], value: Any) -> None:
         if value is not ABSENT or lookup(self.settings, keys, ABSENT) is not ABSENT:

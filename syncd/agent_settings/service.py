@@ -198,7 +198,8 @@ class AgentSettings(Worker):
         state = store.file_state(self._db, file.path)
         if state.space != context.space.hex():
             state = store.FileState(context.space.hex(), made=state.made)
-        return Visit(context, file, state, Document(self._world.disk, file.path, state.made))
+        document = Document(self._world.disk, file.path, state.made, file.agent.folders[0])
+        return Visit(context, file, state, document)
 
     def _is_settled(self, visit: Visit) -> bool:
         """False while a program may be in the middle of saving the file."""

@@ -147,6 +147,9 @@ class Site:
                 sheets = composer.sheets(slot, viewer, told)
                 self._inputs[slot.agent.name], worked = (inputs, slot.above.answers), True
                 self._brief(slot, sheets)
+                if self.has_failed and not (self._stands() and self._host.exists(slot.agent.folders[0])):
+                    # The folder went in the middle of the work, which leaves nothing for its owner to mend.
+                    self._obstacles[slot.agent.name] = []
         if worked:
             self._report()
             for path, is_there in composer.named.get(self.root, {}).items():
@@ -227,7 +230,7 @@ class Site:
         for sheet in sheets:
             body = body_for(sheet, shared=shared)
             written = Written(sheet.path, self.root, name, shared, key=slot.target.key)
-            if self._attempt(name, sheet.path, partial(self._keep, written, body, sheet.globs)):
+            if self._attempt(name, sheet.path, partial(self._keep, slot, written, body, sheet.globs)):
                 self._told[name] |= frozenset(edits.short_ids(body))
                 if not (self.root or sheet.globs):
                     self.claims[name] = slot.said.claims(sheet.page.entries)
@@ -235,17 +238,17 @@ class Site:
             self._register(name, slot)
 
     def _claim(self, slot: Slot) -> None:
-        folder = self.root or slot.agent.folders[0]
+        folder = slot.anchor
         if not self._world.disk.claim(folder):
             raise Obstacle(
                 f"Another syncd on this machine looks after {folder}, so this one writes no briefing there.",
                 f"Give each its own agent folders, or run `syncd agents disable {slot.agent.name}` in one.",
             )
 
-    def _keep(self, written: Written, body: str, paths: tuple[str, ...]) -> None:
+    def _keep(self, slot: Slot, written: Written, body: str, paths: tuple[str, ...]) -> None:
         allowed = written.agent in self._config.current.write_tracked
         self.is_outdated |= self._writer.keep(
-            written, body, self._on_edit(body, paths), write_tracked=allowed
+            written, body, self._on_edit(body, paths), slot.anchor, write_tracked=allowed
         )
 
     def _retire(self, agent: str, wanted: set[str]) -> None:
@@ -266,7 +269,7 @@ class Site:
 
     def _register(self, name: str, slot: Slot | None) -> None:
         """Puts in what makes the agent load its briefing. Without a slot, takes out that of both levels."""
-        registrations = Registrations(self._db, self._world.disk)
+        registrations = Registrations(self._db, self._world.disk, slot.agent.folders[0] if slot else "")
         for level in ("repo" if self.root else "user",) if slot else ("repo", "user"):
             needs = slot.target.needs if slot else ()
             for need in needs:

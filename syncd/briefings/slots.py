@@ -55,6 +55,11 @@ class Slot(NamedTuple):
         return join(self.root, self.target.path)
 
     @property
+    def anchor(self) -> str:
+        """The checkout, or the agent's folder: without it there is no briefing."""
+        return self.root or self.agent.folders[0]
+
+    @property
     def has_user_memories(self) -> bool:
         """Whether this briefing carries the user's own memories, which an agent is told only once."""
         return not (self.root and self.agent.user)

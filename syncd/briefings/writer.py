@@ -4,6 +4,7 @@
 - A file that git tracks is left alone, and one of ours is hidden from git before it exists.
 - A repository's briefing never leaves its checkout through a link, and a file that a link leads to
   is never deleted.
+- A checkout or an agent's folder that has been taken away is not made again.
 - The way back is recorded before the first write, so removal leaves the disk as it was.
 """
 
@@ -57,8 +58,11 @@ class Writer:
         self._left[written.path] = bytes.fromhex(fingerprint)
         return not written.git_dir or git_tracking.is_hidden(written.git_dir, [written.pattern, _TEMPORARIES])
 
-    def keep(self, new: Written, body: str, on_edit: OnEdit, *, write_tracked: bool) -> bool:
-        """Makes `body` the briefing at `new.path`. True if that made the file."""
+    def keep(self, new: Written, body: str, on_edit: OnEdit, anchor: str, *, write_tracked: bool) -> bool:
+        """Makes `body` the briefing at `new.path`, in the checkout or agent's folder `anchor`.
+
+        True if that made the file.
+        """
         if link := links.broken_link(self._disk, new.path):
             # Making what it leads to would look like the deletion of all that used to be there.
             raise Obstacle(
@@ -74,11 +78,11 @@ class Writer:
             if current and not edits.is_untouched(current):
                 on_edit(current, last)
         data = with_block(new.path, old or b"", new.key, body) if new.shared else body.encode()
-        written = self._hide(self._remember(last, body, real), real, is_new=old is None)
+        written = self._hide(self._remember(last, body, real, anchor), real, is_new=old is None)
         if written != known:
             with self._db.transaction(durable=known is None):
                 store.put(self._db, written)
-        if current != body and not self._write(real, old, data, shared=new.shared):
+        if current != body and not self._write(new, real, old, data, anchor):
             raise BusyError
         self._left[new.path] = self._left[real] = swap.fingerprint(old if current == body else data)
         return old is None
@@ -121,9 +125,9 @@ class Writer:
             return ""
         return edits.without_torn_end(body_of(written.path, data, shared=False) or "")
 
-    def _write(self, real: str, old: bytes | None, data: bytes, *, shared: bool) -> bool:
-        if shared or old is None:
-            return swap.rewrite(self._disk, real, old, data, _MODE)
+    def _write(self, new: Written, real: str, old: bytes | None, data: bytes, anchor: str) -> bool:
+        if new.shared or old is None:
+            return swap.rewrite(self._disk, new.path, old, data, _MODE, anchor=anchor)
         # A file that is wholly ours can be made again, so it does not wait for the disk.
         swap.stage(self._disk, real, data, _MODE, exact=False)
         outcome = swap.land(self._disk, real, swap.fingerprint(old), swap.fingerprint(data))
@@ -147,11 +151,12 @@ class Writer:
         if written.shared and (checkout := git.locate(real)) and git_tracking.is_busy(checkout):
             raise BusyError
 
-    def _remember(self, last: Written, body: str, real: str) -> Written:
+    def _remember(self, last: Written, body: str, real: str, anchor: str) -> Written:
         seal = edits.seal_of(body) or ""
         missing = []
         while not self._disk.stat(real := os.path.dirname(real)):
-            missing.append(real)
+            if below(real, self._disk.real(anchor)) is None:
+                missing.append(real)
         last = last._replace(folders=max(last.folders, tuple(missing), key=len))
         if seal == last.seal:
             return last

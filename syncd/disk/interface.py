@@ -49,8 +49,11 @@ class Disk(Protocol):
     def read(self, path: str, limit: int) -> Reading | None:
         """None if nothing is there. Raises EFBIG past `limit` bytes, and for what is not a plain file."""
 
-    def make_folders(self, path: str) -> None:
-        """Makes the folder and any missing parents."""
+    def make_folders(self, path: str, anchor: str = "") -> None:
+        """Makes the folder and any missing parents, but never `anchor`, its parents or a link's target.
+
+        The anchor is a folder that its owner may take away at any moment, such as a checkout.
+        """
 
     def create(self, path: str, data: bytes, mode: int, *, exact: bool = False) -> None:
         """Makes a file that must not exist yet. The umask narrows `mode` unless `exact`."""

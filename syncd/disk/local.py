@@ -6,11 +6,12 @@ import os
 import stat as modes
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 from syncd.disk.interface import Kind, Reading, Stat
 from syncd.system import files
 from syncd.system.locks import FolderClaims
-from syncd.system.paths import realpath
+from syncd.system.paths import below, realpath
 
 _KINDS = {modes.S_IFREG: Kind.FILE, modes.S_IFDIR: Kind.FOLDER, modes.S_IFLNK: Kind.LINK}
 _ABSENT = (FileNotFoundError, NotADirectoryError)
@@ -74,9 +75,12 @@ class LocalDisk:
         finally:
             os.close(descriptor)
 
-    def make_folders(self, path: str) -> None:
-        """Makes a folder and any that are missing above it."""
-        os.makedirs(path, exist_ok=True)
+    def make_folders(self, path: str, anchor: str = "") -> None:
+        """Makes a folder and any that are missing above it, short of `anchor`."""
+        if below(path, anchor) is None:
+            if (parent := path.rpartition("/")[0]) and not os.path.exists(parent):
+                self.make_folders(parent, anchor)
+            Path(path).mkdir(exist_ok=True)
 
     def create(self, path: str, data: bytes, mode: int, *, exact: bool = False) -> None:
         """Writes a new file, and fails if one is there. `exact` ignores the umask."""

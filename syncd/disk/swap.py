@@ -102,11 +102,13 @@ def inspect(disk: Disk, path: str, old: bytes, new: bytes) -> Outcome:
     return Outcome.YIELDED
 
 
-def rewrite(disk: Disk, path: str, old: bytes | None, new: bytes | None, mode: int = 0o644) -> bool:
+def rewrite(
+    disk: Disk, path: str, old: bytes | None, new: bytes | None, mode: int = 0o644, *, anchor: str = ""
+) -> bool:
     """Changes one file from `old` to `new`, durably; None is no file. False if it no longer held `old`.
 
-    A link is followed and stays a link, an existing file keeps its mode, and missing folders are made.
-    What a link leads to is never removed: taking the file away takes away the link.
+    A link is followed and stays a link, and an existing file keeps its mode. A new file's folders are made,
+    short of `anchor`. What a link leads to is never removed: taking the file away takes away the link.
     """
     if old == new:
         return True
@@ -114,16 +116,19 @@ def rewrite(disk: Disk, path: str, old: bytes | None, new: bytes | None, mode: i
     if new is None and named and named.kind is Kind.LINK:
         disk.remove(path)
         return True
+    if old is None:
+        disk.make_folders(os.path.dirname(path if anchor else disk.real(path)), anchor)
     path = disk.real(path)
     # After a crash in an exchange of several steps, the file is only under a name that the next one reuses.
     disk.finish_exchange(temporary(path), path)
     folder, stat = os.path.dirname(path), disk.stat(path)
     if stat and not stat.mode & 0o200:
         raise PermissionError(errno.EACCES, "The file is read-only", path)
+    if old is not None and stat is None:
+        return False
     if new is None:
         disk.remove(temporary(path))
     else:
-        disk.make_folders(folder)
         stage(disk, path, new, stat.mode if stat else mode, exact=stat is not None)
         disk.flush([temporary(path)])
     # `land` would put a newer save back, but a program that read the file meanwhile would miss its own.

@@ -127,7 +127,9 @@ def _entry(pattern: str) -> bytes:
 
 def _replace(path: str, data: bytes) -> None:
     path = realpath(path)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+    # `info` alone: a repository that has just been taken away must not come back.
+    with suppress(FileExistsError):
+        os.mkdir(os.path.dirname(path))
     temporary = f"{path}.syncd-{os.getpid()}"
     with open(temporary, "wb") as file:
         file.write(data)

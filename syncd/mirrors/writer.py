@@ -140,7 +140,7 @@ def _make_folder(disk: Disk, visit: Visit) -> list[str]:
     while disk.stat(changed[-1] or "/") is None:
         changed.append(changed[-1].rpartition("/")[0])
     if len(changed) > 1:
-        disk.make_folders(visit.folder)
+        disk.make_folders(visit.shown.rpartition("/")[0], visit.place.root.anchor or "")
         if disk.stat(visit.place.real) and not disk.claim(visit.place.real):
             raise BlockedError(Reason.BUSY)
     return [folder or "/" for folder in changed]

@@ -138,6 +138,26 @@ def test_a_displaced_save_that_cannot_be_put_back_is_kept(disk, at, monkeypatch)
     assert [data(disk, at(name)) for name in filter(swap.is_set_aside, disk.names(at()))] == [b"theirs"]
 
 
+def test_rewriting_makes_folders_only_inside_an_anchor_that_is_there(disk, at):
+    for path in ("home/app/a", "home/app/rules/a", "home/beside/a"):
+        with pytest.raises(FileNotFoundError):
+            swap.rewrite(disk, at(path), None, b"ours", anchor=at("home/app"))
+    assert not swap.rewrite(disk, at("home/app/a"), b"old", b"ours")
+    assert disk.stat(at("home")) is None
+
+    disk.make_folders(at("home/app"))
+    assert swap.rewrite(disk, at("home/app/one/two/a"), None, b"ours", anchor=at("home/app"))
+    assert data(disk, at("home/app/one/two/a")) == b"ours"
+
+
+def test_rewriting_inside_an_anchor_does_not_make_what_a_link_led_to(disk, at):
+    disk.make_folders(at("agent"))
+    link(disk, at("agent/rules"), at("dotfiles/rules"))
+    with pytest.raises((FileNotFoundError, FileExistsError)):
+        swap.rewrite(disk, at("agent/rules/new/a"), None, b"ours", anchor=at("agent"))
+    assert disk.stat(at("dotfiles")) is None
+
+
 def test_rewriting_creates_and_removes_even_the_longest_name(disk, at):
     path = at("new/" + "n" * 255)
     assert swap.rewrite(disk, path, None, b"one") and data(disk, path) == b"one"

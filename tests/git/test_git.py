@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -142,6 +143,19 @@ def test_hiding_keeps_the_users_exclusions_byte_for_byte(machine, before):
     git_tracking.unhide(git.locate(repo), ["/.syncd/"])
     git_tracking.unhide(git.locate(repo))
     assert exclude.read_bytes() == before
+
+
+def test_hiding_makes_no_repository_that_has_been_moved_away(machine):
+    repo = machine.repository()
+    checkout = git.locate(repo)
+    moved = repo.rename(machine.home / "moved")
+    with pytest.raises(FileNotFoundError):
+        git_tracking.hide(checkout, ["/ours.md"])
+    assert not repo.exists()
+
+    shutil.rmtree(moved / ".git/info")
+    git_tracking.hide(git.locate(moved), ["/ours.md"])
+    assert "/ours.md" in (moved / ".git/info/exclude").read_text()
 
 
 def test_a_repository_with_reftables_shows_its_branch(machine):

@@ -11,6 +11,7 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from syncd.disk.interface import Kind, Reading, Stat
+from syncd.system.paths import below, folders_of
 
 
 class Crash(BaseException):
@@ -166,8 +167,14 @@ class FakeDisk:
             raise _error(errno.EFBIG, path)
         return Reading(node.data, self._stat(node), node.writers > 0)
 
-    def make_folders(self, path):
+    def make_folders(self, path, anchor=""):
         self.before("make_folders", path)
+        if below(path, anchor) is not None:
+            return
+        for folder in (path, *folders_of(path)):
+            is_ours = below(folder, anchor) is None and not self._find(self._resolve_parent(folder))
+            if not (is_ours or self._find(self._resolve(folder))):
+                raise _error(errno.ENOENT, path)
         path = self._resolve(path)
         if self._find(path) is None:
             self._check_writable(path, grows=True)

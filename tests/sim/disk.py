@@ -88,9 +88,9 @@ class Disk(FakeDisk):
 
     # syncd's side.
 
-    def make_folders(self, path):
+    def make_folders(self, path, anchor=""):
         is_new = self._target(path) is None
-        super().make_folders(path)
+        super().make_folders(path, anchor)
         if is_new:
             self._changed("made", self._resolve(path))
 

@@ -20,6 +20,7 @@ from syncd.disk.interface import Disk
 from syncd.disk.swap import rewrite
 from syncd.git import checkout as git
 from syncd.git import tracking as git_tracking
+from syncd.system.paths import below
 from syncd_protocol import limits
 
 Item = Setting | OwnFile
@@ -33,8 +34,9 @@ _ATTEMPTS = 3
 
 
 class Registrations:
-    def __init__(self, db: Database, disk: Disk) -> None:
-        self._db, self._disk = db, disk
+    def __init__(self, db: Database, disk: Disk, anchor: str = "") -> None:
+        """`anchor` is the agent's folder, if it must not be made again."""
+        self._db, self._disk, self._anchor = db, disk, anchor
         # Whether the disk refused something, which is worth trying again later.
         self.has_failed = False
 
@@ -91,7 +93,7 @@ class Registrations:
         if made:
             self._hide(path, hidden=True)
         mode = 0o700 if isinstance(item, OwnFile) and item.executable else 0o600
-        return rewrite(self._disk, path, before, after, mode)
+        return rewrite(self._disk, path, before, after, mode, anchor=self._anchor)
 
     def _remove(self, path: str, owner: str, what: dict[str, Any]) -> bool:
         record = self._register()[path]
@@ -131,7 +133,9 @@ class Registrations:
             )
 
     def _missing(self, path: str) -> list[str]:
-        return [] if self._disk.stat(path) else [path, *self._missing(os.path.dirname(path))]
+        if self._disk.stat(path) or below(path, self._anchor) is not None:
+            return []
+        return [path, *self._missing(os.path.dirname(path))]
 
     def _read(self, path: str) -> bytes | None:
         reading = self._disk.read(path, _SETTINGS_BYTES)
