@@ -272,7 +272,14 @@ class RestoreFile(Operation[Restored], name="history.restore"):
 def _heads_at(db: Database, world: World, records: Records, record: Record, to: str) -> merge.Heads:
     own = list(changes.newest_first(db, changes.Filter(name=record.name)))
     events = [change for change in own if change.id.hex().startswith(to.strip().lower())]
-    if len(events) == 1 and (len(to) >= 4 or times.parse_duration(to) is None):
+    # `30d` is a time, and the eight digits that `log` shows are an id. Between them it could be either.
+    may_be_time = len(to) < 8 and times.parse_duration(to) is not None
+    if events and may_be_time and len(to) >= 4:
+        raise UsageError(
+            f"{to!r} is both a time and the start of an event's id. "
+            f"Write '{to} ago', or {events[0].id.hex()[:8]}."
+        )
+    if len(events) == 1 and not may_be_time:
         if events[0].fate != "ok":
             raise SyncdError(f"Event {to} has no effect, so there is no version of it to go back to.")
         return (events[0].id,)

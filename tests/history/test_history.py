@@ -1,12 +1,13 @@
 """Undoing, restoring, blaming and verifying."""
 
 import os
+import re
 
 import pytest
 
-from syncd.errors import NotAllowedError, NotFoundError, SyncdError
+from syncd.errors import NotAllowedError, NotFoundError, SyncdError, UsageError
 from syncd.history import reading
-from syncd.times import HOUR
+from syncd.times import DAY, HOUR
 from tests.rig.engines import exchange
 from tests.rig.machines import write
 
@@ -87,6 +88,24 @@ def test_restore_goes_back_to_an_event_or_a_time_even_after_a_deletion(engines):
         a.do("history.restore", file=str(path), to="1y")
     with pytest.raises(NotFoundError, match="neither a time nor"):
         a.do("history.restore", file=str(path), to="whenever")
+
+
+def test_restore_does_not_guess_between_a_time_and_an_id_that_starts_like_it(engines):
+    a = engines("a")
+    path = a.save("n.md", "long ago\n")
+    engines.clock.ms += 1000 * DAY
+    for number in range(1000):
+        a.save("n.md", f"{number}\n")
+        if both := re.match(r"[1-9]\d\dd", event := a.log()[0]["id"]):
+            break
+    a.save("n.md", "newest\n")
+    with pytest.raises(UsageError, match=f"'{both[0]} ago', or {event[:8]}"):
+        a.do("history.restore", file=str(path), to=both[0])
+    assert path.read_text() == "newest\n"
+    a.do("history.restore", file=str(path), to=f"{both[0]} ago")
+    assert path.read_text() == "long ago\n"
+    a.do("history.restore", file=str(path), to=event[:8])
+    assert path.read_text() == f"{number}\n"
 
 
 def test_blame_and_patches_name_who_wrote_what(engines):
