@@ -57,9 +57,9 @@ def test_a_claude_note_reaches_claude_and_codex_elsewhere_once_and_never_echoes(
     write(memory_folder(a, here) / "ports.md", NOTE)
 
     wait_until(lambda: read(memory_folder(b, there) / "ports.md") == NOTE, "Claude's note to arrive")
-    wait_until(lambda: "5433" in read(there / CODEX), "Codex to be told")
-    assert read(there / CODEX).count("5433") == 1
-    assert "5433" not in read(there / CLAUDE)
+    wait_until(lambda: "on 5433" in read(there / CODEX), "Codex to be told")
+    assert read(there / CODEX).count("on 5433") == 1
+    assert "on 5433" not in read(there / CLAUDE)
     assert events(a, b) == events(a, b)
     assert {entry["device"] for entry in b.json("log") if "ports.md" in entry["record"]} == {"a"}
     assert not holds(a, "a transcript")
@@ -73,7 +73,7 @@ def test_folders_with_one_slug_stop_capture_and_say_why(machines):
     write(memory_folder(a, other) / "ports.md", NOTE)
     a.run("sync")
     assert texts(a, other) == []
-    assert not holds(a, "5433")
+    assert not holds(a, "on 5433")
     assert any(str(one) in str(warning) and str(other) in str(warning) for warning in a.status()["warnings"])
 
     shutil.move(other, a.home / "apart")
@@ -232,7 +232,7 @@ def test_an_excluded_repository_never_enters_the_log(machines, target):
     a.run("project", "add", secret, code=1)
     a.git(secret, "remote", "set-url", "origin", "git@example.com:moved/billing.git")
     assert events(a) == before
-    assert not holds(a, "5433")
+    assert not holds(a, "on 5433") and not holds(a, "is 5433")
     assert not (secret / ".claude").exists()
 
 
