@@ -78,7 +78,7 @@ class LocalDisk:
     def make_folders(self, path: str, anchor: str = "") -> None:
         """Makes a folder and any that are missing above it, short of `anchor`."""
         if below(path, anchor) is None:
-            if (parent := path.rpartition("/")[0]) and not os.path.exists(parent):
+            if (parent := path.rpartition("/")[0]) and not os.path.lexists(parent):
                 self.make_folders(parent, anchor)
             Path(path).mkdir(exist_ok=True)
 

@@ -35,7 +35,7 @@ class Batch:
         self.work = Work(context, queue)
         self._survey = Survey(context)
         self._taken: dict[str, str] = {}
-        self._rooted: set[Place] = set()
+        self._has_folder: dict[Place, bool] = {}
         self._bytes = 0
 
     @property
@@ -228,6 +228,7 @@ class Batch:
 
     def _write(self, visit: Visit, record: Record, *, absent: bool) -> None:
         self._require_folder(visit.place)
+        visit.makes_root = not self._has_folder[visit.place]
         if absent and visit.copy.digest:
             scripts.check_deletion(self._context, visit, record)
         if absent and visit.copy.digest and self._is_linked(visit):
@@ -259,11 +260,13 @@ class Batch:
 
     def _require_folder(self, place: Place) -> None:
         """A folder that had files and has vanished may be an unplugged disk, so it is not made again."""
-        if place not in self._rooted and self._disk.stat(place.real) is None:
+        if place in self._has_folder:
+            return
+        if not (is_there := self._disk.stat(place.real) is not None):
             had = (base.presence == Presence.PRESENT for base in store.present(self._db, place.id))
             if any(had) or place.id in store.roots_with_missing(self._db):
                 raise BlockedError(Reason.NO_FOLDER)
-        self._rooted.add(place)
+        self._has_folder[place] = is_there
 
     def _take(self, real: str) -> None:
         """Paths that some disk would take for one, or whose folders it would, go in separate batches."""

@@ -42,6 +42,8 @@ class Visit:
     growing: bool = False
     # `local` was chosen in this batch, as a place with room for a new file.
     housed: bool = False
+    # The root has no folder yet. One that it has had must not be made again: its files would seem deleted.
+    makes_root: bool = False
     # A content to which `copy` is known to add no secret.
     screened_over: Content | None = None
 

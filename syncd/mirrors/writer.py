@@ -140,7 +140,9 @@ def _make_folder(disk: Disk, visit: Visit) -> list[str]:
     while disk.stat(changed[-1] or "/") is None:
         changed.append(changed[-1].rpartition("/")[0])
     if len(changed) > 1:
-        disk.make_folders(visit.shown.rpartition("/")[0], visit.place.root.anchor or "")
+        root = visit.place.root
+        anchor = (root.anchor or "") if visit.makes_root else root.folder
+        disk.make_folders(visit.shown.rpartition("/")[0], anchor)
         if disk.stat(visit.place.real) and not disk.claim(visit.place.real):
             raise BlockedError(Reason.BUSY)
     return [folder or "/" for folder in changed]

@@ -153,7 +153,7 @@ def test_rewriting_makes_folders_only_inside_an_anchor_that_is_there(disk, at):
 def test_rewriting_inside_an_anchor_does_not_make_what_a_link_led_to(disk, at):
     disk.make_folders(at("agent"))
     link(disk, at("agent/rules"), at("dotfiles/rules"))
-    with pytest.raises((FileNotFoundError, FileExistsError)):
+    with pytest.raises(FileNotFoundError):
         swap.rewrite(disk, at("agent/rules/new/a"), None, b"ours", anchor=at("agent"))
     assert disk.stat(at("dotfiles")) is None
 

@@ -1,3 +1,5 @@
+from itertools import count
+
 import pytest
 
 from syncd.actor import Actor
@@ -65,6 +67,28 @@ def test_a_vanished_folder_is_not_made_again_and_resumes_when_it_returns():
     a.disk.user_rename("/elsewhere", FOLDER)
     level(a, b)
     assert (a.review, a.files) == ([], NOTES | {"new.md": b"new\n"})
+
+
+@pytest.mark.parametrize("path", ["new.md", "sub/new.md"])
+def test_a_folder_that_vanishes_while_a_file_arrives_is_not_made_again(path):
+    few = dict(list(NOTES.items())[:5])
+    for moment in count(1):
+        a, b = shared(few)
+        calls = count(1)
+
+        def vanish(call, path, disk=a.disk, calls=calls, moment=moment):
+            if next(calls) == moment:
+                disk.user_rename(FOLDER, "/elsewhere")
+
+        b.save(path, "new\n")
+        a.disk.before = vanish
+        level(a, b)
+        a.disk.before = lambda call, path: None
+        if next(calls) <= moment:
+            break
+        level(a, b)
+        assert (a.disk.stat(FOLDER), b.files) == (None, few | {path: b"new\n"}), moment
+    assert moment > 10
 
 
 def test_deleting_slowly_is_held_too():
