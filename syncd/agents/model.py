@@ -70,6 +70,8 @@ class Target(NamedTuple):
     key: str = ""
     # Where the briefing goes when the file at `path` must not be written, as when git tracks it.
     fallback: "Target | None" = None
+    # A folder of the user's choosing that holds the file. While it is missing, there is no briefing.
+    anchor: str = ""
 
 
 class Mirror(NamedTuple):

@@ -13,6 +13,7 @@ def describe(host: Host) -> Agent:
     home = host.folder("OPENCLAW_STATE_DIR", f"~/.openclaw{suffix}")
     config = f"{home}/openclaw.json"
     workspace = _workspace(host, config) or host.folder("OPENCLAW_WORKSPACE_DIR", f"{home}/workspace")
+    anchor = "" if workspace == f"{home}/workspace" else workspace
     return Agent(
         name="openclaw",
         title="OpenClaw",
@@ -25,6 +26,7 @@ def describe(host: Host) -> Agent:
             file_limit=20_000,
             unit="utf16",
             beside=(f"{workspace}/AGENTS.md", f"{workspace}/USER.md"),
+            anchor=anchor,
         ),
         mirrors=(
             Mirror(
@@ -39,6 +41,7 @@ def describe(host: Host) -> Agent:
         ),
         skills=(f"{host.home}/.agents/skills", f"{home}/skills", f"{workspace}/skills"),
         mcp=mcp_server(config, "mcp", "servers"),
+        obstacles=lambda _: ["its workspace does not exist"] if anchor and not host.is_folder(anchor) else [],
     )
 
 

@@ -147,7 +147,9 @@ class Site:
                 sheets = composer.sheets(slot, viewer, told)
                 self._inputs[slot.agent.name], worked = (inputs, slot.above.answers), True
                 self._brief(slot, sheets)
-                if self.has_failed and not (self._stands() and self._host.exists(slot.agent.folders[0])):
+                if self.has_failed and not (
+                    self._is_anchored(slot) and self._host.exists(slot.agent.folders[0])
+                ):
                     # The folder went in the middle of the work, which leaves nothing for its owner to mend.
                     self._obstacles[slot.agent.name] = []
         if worked:
@@ -191,6 +193,9 @@ class Site:
             f"{self.root}/.git" if known and known.is_git else self.root
         )
 
+    def _is_anchored(self, slot: Slot) -> bool:
+        return self._stands() if self.root else self._host.is_folder(slot.anchor)
+
     def _lay_out(self, agent_names: Sequence[str]) -> list[tuple[Slot, str | None]]:
         """Each agent's slot, with the agent whose briefing it loads too. That one comes earlier."""
         settings, real = self._config.current, self._host.real
@@ -224,7 +229,8 @@ class Site:
         name, shared = slot.agent.name, slot.target.shared
         self._obstacles[name] = []
         self._told[name], self.claims[name] = frozenset(), slot.said.claims(())
-        if sheets and not (self._stands() and self._attempt(name, slot.path, partial(self._claim, slot))):
+        claim = partial(self._claim, slot)
+        if sheets and not (self._is_anchored(slot) and self._attempt(name, slot.path, claim)):
             return
         self._retire(name, {sheet.path for sheet in sheets})
         for sheet in sheets:
@@ -238,7 +244,7 @@ class Site:
             self._register(name, slot)
 
     def _claim(self, slot: Slot) -> None:
-        folder = slot.anchor
+        folder = self.root or slot.agent.folders[0]
         if not self._world.disk.claim(folder):
             raise Obstacle(
                 f"Another syncd on this machine looks after {folder}, so this one writes no briefing there.",

@@ -56,8 +56,8 @@ class Slot(NamedTuple):
 
     @property
     def anchor(self) -> str:
-        """The checkout, or the agent's folder: without it there is no briefing."""
-        return self.root or self.agent.folders[0]
+        """The folder without which there is no briefing: the checkout, or as a rule the agent's own."""
+        return self.root or self.target.anchor or self.agent.folders[0]
 
     @property
     def has_user_memories(self) -> bool:

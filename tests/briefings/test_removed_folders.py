@@ -5,10 +5,12 @@ from itertools import count
 
 import pytest
 
+from syncd.agent_host import WorldHost
+from syncd.briefings.agents.reads import checks
 from syncd.db import notices
 from syncd.disk.local import LocalDisk
 from tests.rig.briefed import repository, tree
-from tests.rig.machines import write
+from tests.rig.machines import read, write
 
 AGENTS = [".claude", ".codex", ".gemini", ".config/opencode"]
 
@@ -69,3 +71,32 @@ def test_whenever_a_new_folder_is_moved_away_it_stays_away_and_nothing_is_delete
     assert moment > 3
     assert tree(folder).keys() == whole
     assert (device.events, device.review(), device.warnings(), faults) == (events, [], [], [])
+
+
+def test_connecting_does_not_make_an_agents_folder_again(engines):
+    disk = InterruptedDisk()
+    device = engines("a", folders=[".codex"], disk=disk)
+    disk.folder, disk.calls_left = device.user_home / ".codex", 1
+    [report] = device.do("connections.connect", name="codex")
+    assert report["problems"] and not report["mcp"]
+    assert not disk.folder.exists()
+
+
+def test_a_workspace_of_the_users_choosing_is_briefed_only_while_it_is_there(engines):
+    device = engines("a", folders=[".openclaw", "claw"])
+    workspace = device.user_home / "claw"
+    write(device.user_home / ".openclaw/openclaw.json", "{agents: {defaults: {workspace: '~/claw'}}}")
+    device.look()
+    device.add("Earlier")
+    moved = workspace.rename(device.user_home / "moved")
+    device.add("Later")
+    device.look()
+    assert not workspace.exists()
+    found = checks(device.db, device.config.current, WorldHost(device.world))
+    assert any("its workspace does not exist" in one.message for one in found)
+
+    moved.rename(workspace)
+    device.scheduler.notice([str(workspace)])
+    engines.clock.ms = device.briefings.due_ms()
+    device.settle()
+    assert "Later" in read(workspace / "MEMORY.md")

@@ -17,7 +17,7 @@ OFFERED = "connections.offered"
 
 class Connections:
     def __init__(self, db: Database, disk: Disk, config: Config) -> None:
-        self._db, self._config = db, config
+        self._db, self._disk, self._config = db, disk, config
         self.registrations = Registrations(db, disk)
         self.on_handoffs: list[Callable[[str, bool], object]] = []
         """Told an agent's name, and whether handoffs are now to be derived from its sessions."""
@@ -41,8 +41,9 @@ class Connections:
         if "guard" in items:
             with self._db.transaction():
                 index_forbidding(self._db)
+        registrations = Registrations(self._db, self._disk, agent.folders[0])
         for part, item in items.items():
-            failed = self.registrations.ensure(f"{part}:{agent.name}", [item], write_tracked)
+            failed = registrations.ensure(f"{part}:{agent.name}", [item], write_tracked)
             report[part] = None if failed else path_of(item)
             problems += [problem.replace("enable AGENT", f"enable {agent.name}") for problem in failed]
         # A guard that could not be mended is still wanted.
