@@ -219,6 +219,7 @@ def test_state_is_private_and_a_long_path_works(machines):
     a = machines("a" * 150)
     a.run("up", *LOOPBACK)
     a.run("add", "through the socket")
+    wait_until(a.state.lifeline.exists, "the last file that the daemon writes")
     modes = {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (a.state.root, *a.state.root.iterdir())}
     assert modes == {0}
 

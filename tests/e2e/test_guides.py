@@ -89,10 +89,14 @@ def test_a_dev_box_over_ssh(reader, sshd):
 
 def test_a_dev_box_for_a_laptop_with_peers(reader, sshd, paired):
     laptop, desktop = paired
+    # If the laptop dialled the direct link, `status` adds the box's port. Spacing is not compared.
+    box = reader["box"].up()
+    reader.known = {"ssh  ssh://box": f"direct {box.address}"} | reader.known
+    box.down()
     reader.known |= {"7500:127.0.0.1:7447": f"{(port := spare_port())}:{laptop.address}", ":7500": f":{port}"}
     reader.follow(read(DOCS / "guides/ssh.md").partition("## ")[2])
     wait_until(lambda: sshd.logins > 1, "the daemon's own login")
-    reader["box"].run("add", "Builds run here")
+    box.run("add", "Builds run here")
     wait_until(lambda: "Builds run here" in read(desktop.home / ".codex/AGENTS.md"), "the box's memory")
 
 

@@ -70,7 +70,7 @@ def test_a_relay_refuses_a_revoked_or_expired_code_and_takes_a_teams(machines, r
     desk.run("team", "create", "acme")
     desk.run("add", "Only mine")
     desk.run("add", "For the team", "--team", "acme", "--kind", "fact")
-    brief = desk.json("invite", "--offline", "--expires", "1s")
+    brief = desk.json("invite", "--offline", "--expires", "5s")
     revoked, good = (desk.json("invite", "--offline", "--team", "acme") for _ in range(2))
     assert [each["name"] for each in desk.json("devices") if each.get("team")] == [
         revoked["name"],

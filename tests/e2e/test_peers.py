@@ -77,9 +77,10 @@ def test_a_held_change_fails_sync_and_shows_on_the_peer(machines):
 @pytest.mark.slow
 def test_a_dead_first_address_does_not_hide_a_live_one(machines):
     a, b = machines.paired()
-    port = int(a.address.rpartition(":")[2])
+    old_a, old_b = (("127.0.0.1", int(machine.address.rpartition(":")[2])) for machine in (a, b))
     b.down(), a.down()
-    with socket.create_server(("127.0.0.1", port)):  # takes connections, and never answers
+    # These take connections, and never answer. With b on a new port too, only b can make the link.
+    with socket.create_server(old_a), socket.create_server(old_b):
         a.up()
         a.run("add", "Sent from a new port")
         assert b.json("peer", "add", a.address)["error"] is None

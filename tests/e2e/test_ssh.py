@@ -1,6 +1,5 @@
 """Two devices that only ssh joins, through a real sshd."""
 
-import os
 import subprocess
 import tempfile
 
@@ -106,13 +105,13 @@ def test_the_agent_of_the_persons_shell_serves_a_daemon_that_started_without_one
 
     with tempfile.TemporaryDirectory(dir="/tmp") as short:
         shell = {"SSH_AUTH_SOCK": f"{short}/agent"}
-        agent = subprocess.Popen(["ssh-agent", "-D", "-a", f"{short}/agent"], stdout=subprocess.DEVNULL)
+        agent = subprocess.Popen(["ssh-agent", "-D", "-a", f"{short}/agent"], stdout=subprocess.PIPE)
         try:
-            wait_until(lambda: os.path.exists(f"{short}/agent"), "the agent")
+            assert b"SSH_AUTH_SOCK" in agent.stdout.readline()  # Its socket exists before it listens.
             subprocess.run(["ssh-add", "-q", sshd.key], env=laptop.env | shell, check=True)
             assert read(sshd.log).count("[preauth]") == 1  # A refused login is not tried again soon.
             assert laptop.json("peer", "add", "ssh://box", env=shell)["error"] is None
         finally:
             agent.terminate()
-            agent.wait()
+            agent.communicate()
     assert (sshd.logins, laptop.status()["warnings"]) == (1, [])

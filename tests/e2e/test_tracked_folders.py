@@ -23,7 +23,8 @@ def test_saves_and_deletions_cross_by_themselves_and_a_vanished_folder_waits(mac
         write(here / f"sub/{number}.md", f"note {number}\n")
     wait_until(lambda: len(list(there.glob("sub/*.md"))) == 12)
     (there / "n.md").unlink()
-    wait_until(lambda: not (here / "n.md").exists())
+    # A deleted file leaves by way of a temporary name, which must not vanish under `rmtree`.
+    wait_until(lambda: [path.name for path in here.iterdir()] == ["sub"], "the deletion")
 
     shutil.rmtree(here)
     a.run("sync", code=1)
