@@ -113,7 +113,7 @@ def test_odd_input_is_answered_or_refused_by_name(site):
         ("remove", {"name": ""}),
         ("undo", {"event": "\ud800"}),
         ("add", {"fields": {"text": "x", "scope": "repo", "repo": ["a"]}}),
-        ("edit", {"memory": "ab", "changes": {}, "seen_lists": {"tags": 5}}),
+        ("edit", {"memory": "zz", "changes": {}, "seen_lists": {"tags": 5}}),
     ]
     asked = [(query, None) for query in queries] + [(name, json.dumps(args)) for name, args in bodies]
     answers = [

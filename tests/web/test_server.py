@@ -73,6 +73,7 @@ def test_the_token_is_in_no_command_line_and_only_in_private_files(site):
     site.request(f"/?token={site.token}")
     token = site.token.encode()
     assert not any(token in Path(f"/proc/{pid}/{name}").read_bytes() for name in ("cmdline", "environ"))
+    machine.kill()  # A running daemon renames temporary files in its folder.
     holders = [
         path for path in machine.home.parent.rglob("*") if path.is_file() and token in path.read_bytes()
     ]
