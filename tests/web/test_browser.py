@@ -22,6 +22,14 @@ def go(page, view):
     expect(page.locator("h1")).to_have_text(view)
 
 
+def cut_off_inbox(page):
+    """From now on the cards stay as they are."""
+    page.route("**/api/inbox*", lambda route: route.abort())
+    # A new load makes the page drop one that is under way, which could still bring news.
+    page.evaluate("() => dispatchEvent(new Event('refined'))")
+    expect(page.locator("#banner")).to_contain_text("lost its server")
+
+
 def make_conflict(a, b, ours, theirs):
     here, there = a.track() / "plan.md", b.track() / "plan.md"
     write(here, "# Plan\nDeploy on Mondays\n")
@@ -76,7 +84,7 @@ def test_a_proposal_that_changes_must_be_read_again(site, page):
     expect(page.locator("article")).to_contain_text("Use yarn")
 
     # Now it changes again, and the page has not heard.
-    page.route("**/api/inbox*", lambda route: route.abort())
+    cut_off_inbox(page)
     site.do("memories.edit", agent="claude", memory=proposal["id"], changes={"text": "Use npm"})
     button(page, "Approve").click()
     expect(page.get_by_role("alert")).to_contain_text("changed since you read it")

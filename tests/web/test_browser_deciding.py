@@ -83,6 +83,7 @@ def test_a_cut_file_shows_the_lost_lines_and_keys_stop_short_of_it(site, page):
 
     go(page, "Inbox")
     button(cut, "Cut it on every device").click()
+    expect(cut).to_have_count(0)
     button(page.locator(".toast", has_text="Done: cut it"), "Undo").click()
     expect(cut).to_contain_text("499 lines would be lost")
     button(cut, "Restore the whole file").click()
@@ -105,6 +106,7 @@ def test_proposals_are_reworded_settled_together_and_undone(site, page):
     button(page, "Reject selected").click()
     expect(page.locator(".toast")).to_contain_text("Rejected 2 items")
     assert statuses(site, others) == ["rejected"] * 2
+    expect(page.locator("article")).to_have_count(0)
     button(page, "Undo").click()
     expect(page.locator("article")).to_have_count(2)
     assert statuses(site, others) == ["proposed"] * 2
@@ -193,6 +195,7 @@ def test_no_verdict_covers_what_its_card_did_not_say(site, page):
     expect(deletion).to_have_count(0)
     button(page, "Undo").click()
     expect(page.locator(".toast")).to_contain_text("Undone.")
+    expect(deletion).to_have_count(1)
     button(pair, f"Keep only {newer['id'][:8]}").click()
     expect(pair).to_have_count(0)
     assert statuses(site, [rule, newer]) == ["accepted"] * 2

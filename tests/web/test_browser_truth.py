@@ -12,7 +12,7 @@ from syncd.settings import update
 from syncd.system.presence import running_daemon
 from syncd.web import process
 from tests.rig.machines import read, wait_until, write
-from tests.web.test_browser import button, expect, go
+from tests.web.test_browser import button, cut_off_inbox, expect, go
 
 pytestmark = pytest.mark.slow
 
@@ -197,6 +197,7 @@ def test_a_request_to_forget_opens_the_rule_and_each_action_says_what_it_did(sit
     go(page, "Inbox")
     button(page.locator("article", has_text="Use tabs"), "Keep it").click()
     expect(page.locator(".toast")).to_contain_text("Done: keep it.")
+    expect(page.locator("article")).to_have_count(1)
     page.locator("article", has_text="Use pnpm").get_by_role("link", name="Open").click()
     button(page, "Forget").click()
     expect(page.locator(".toast")).to_contain_text("Forgotten")
@@ -213,6 +214,7 @@ def test_a_form_drops_nothing_hides_nothing_and_retires_nothing_unsaid(site, pag
     button(page, "Save").click()
     expect(page.locator(".toast")).to_contain_text("Saved")
     assert sorted(site.memory(decision)["tags"]) == ["billing", "mine", "theirs"]
+    expect(page.locator("article")).to_contain_text("mine")
 
     button(page, "Edit").click()
     page.get_by_label("Kind").select_option("rule")
@@ -264,7 +266,7 @@ def test_an_error_names_the_pages_views_and_short_ids(site, page):
     proposal = site.add("Use tabs", kind="rule", agent="claude")
     page.goto(site.url)
     expect(button(page, "Approve")).to_be_visible()
-    page.route("**/api/inbox*", lambda route: route.abort())
+    cut_off_inbox(page)
     site.do("review.reject", item=proposal["id"])
     button(page, "Approve").click()
     expect(page.get_by_role("alert")).to_contain_text(

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.rig.machines import LOOPBACK, pair, read, wait_until, write
-from tests.web.test_browser import button, expect, go
+from tests.web.test_browser import button, cut_off_inbox, expect, go
 from tests.web.test_browser_undo import there_and_back
 
 pytestmark = pytest.mark.slow
@@ -22,7 +22,7 @@ def test_a_held_password_that_changes_must_be_read_again(site, page):
     write(note, PASSWORD.format(2))
     button(page, "Show the new version").click()
 
-    page.route("**/api/inbox*", lambda route: route.abort())
+    cut_off_inbox(page)
     write(note, PASSWORD.format(3))
     approve.click()
     expect(page.get_by_role("alert")).to_contain_text("changed since you read it")
