@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from syncd.system.presence import Lock
 from tests.rig.machines import LOOPBACK, read
 from tests.rig.relays import Relay, pair_through
 
@@ -30,11 +31,21 @@ def each(releases):
     return pytest.mark.parametrize("release", releases, ids=lambda path: path.name)
 
 
+@pytest.fixture
+def relay_port(release, tmp_path_factory):
+    """Copies of one state dial one port, so tests that ran at once would sync with each other."""
+    lock = Lock(tmp_path_factory.getbasetemp().parent / f"relay-of-{release.name}.lock")
+    assert lock.acquire(wait_seconds=600)
+    yield
+    lock.release()
+
+
 def statuses(machine):
     return {memory["text"]: memory["status"] for memory in machine.json("list", "--all")}
 
 
 @each(RELEASES)
+@pytest.mark.usefixtures("relay_port")
 def test_the_state_and_the_relay_open_and_sync(release, machines, tmp_path):
     laptop, relay = machines("laptop", agents=["claude"]), Relay(tmp_path / "relay")
     shutil.copytree(release / "state", laptop.state.root)
@@ -69,6 +80,7 @@ def test_the_state_and_the_relay_open_and_sync(release, machines, tmp_path):
 
 
 @each([release for release in RELEASES if (release / "store").exists()])
+@pytest.mark.usefixtures("relay_port")
 def test_the_storage_folder_opens(release, machines, tmp_path):
     laptop = machines("laptop", agents=["claude"])
     shutil.copytree(release / "state", laptop.state.root)
