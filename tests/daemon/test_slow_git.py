@@ -20,8 +20,10 @@ class Gate:
         folder = machine.home.parent / "bin"
         self._shut, self._waiting = folder / "shut", folder / "waiting"
         script = f"""#!/bin/sh
-[ -e {self._shut} ] && echo "$$ $*" >> {self._waiting}
-for _ in $(seq 3000); do [ -e {self._shut} ] || break; sleep 0.05; done
+if [ -e {self._shut} ]; then
+    echo "$$ $*" >> {self._waiting}
+    for _ in $(seq 3000); do [ -e {self._shut} ] || break; sleep 0.05; done
+fi
 exec {shutil.which("git")} "$@"
 """
         write(folder / "git", script).chmod(0o700)
