@@ -270,3 +270,16 @@ def test_a_device_knows_what_a_newcomer_holds_without_ever_meeting_it(machines, 
     a, b, c = apart(machines, relay, "a", "b", "c")
     sync(a, c, b)
     assert {peer["name"]: peer["behind"] for peer in b.status()["peers"]} == {"a": 0, "c": 0}
+
+
+@slow
+def test_sync_with_the_daemon_down_reports_all_that_it_fetched(machines, relays, tmp_path):
+    a, b, c = apart(machines, relays(), "a", "b", "c")
+    long_gap = "from syncd.daemon.network import reports\nreports._SECONDS_PER_PAIR = 1000\n"
+    c.env["PYTHONPATH"] = str(write(tmp_path / "patched/sitecustomize.py", long_gap).parent)
+    notes = a.track()
+    for turn in range(3):
+        for number in range(200):
+            write(notes / f"{turn}-{number}.md", f"Note {number} of turn {turn}\n")
+        sync(a, c, b)
+        assert {peer["name"]: peer["behind"] for peer in b.status()["peers"]} == {"a": 0, "c": 0}

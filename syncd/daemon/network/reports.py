@@ -86,8 +86,11 @@ class Reports:
             if other is not connection and not other.relay and other.peer != report.device:
                 self._links.tell(other, space, report)
 
-    def send(self) -> float | None:
-        """Tells what has changed. Returns the seconds until something that was put off is due."""
+    def send(self, *, at_once: bool = False) -> float | None:
+        """Tells what has changed. Returns the seconds until something that was put off is due.
+
+        `at_once` puts nothing off, and leaves no link quiet until the other end has its report.
+        """
         connections = list(self._links)
         self._told = {key: told for key, told in self._told.items() if key[0] in connections}
         self._heard = {key: heard for key, heard in self._heard.items() if key[0] in connections}
@@ -98,11 +101,11 @@ class Reports:
         waits = []
         for space in self._ledger.spaces():
             audience = [connection for connection in connections if connection.has(space)]
-            if audience and self._ledger.has_keys(space) and (wait := self._send(space, audience)):
+            if audience and self._ledger.has_keys(space) and (wait := self._send(space, audience, at_once)):
                 waits.append(wait)
         return min(waits, default=None)
 
-    def _send(self, space: bytes, audience: list[Connection]) -> float | None:
+    def _send(self, space: bytes, audience: list[Connection], at_once: bool) -> float | None:
         now_ms = max(self._world.now_ms(), 0)
         held = inbox.count_local(self._db) if space == self._ledger.personal else 0
         seqs = peers.own_seqs(self._db, space)
@@ -111,7 +114,7 @@ class Reports:
         due = [each for each in audience if self._told.get((each, space)) != says[each]]
         if not due:
             return None
-        if (wait := self._not_before.get(space, 0) - time.monotonic()) > 0:
+        if not at_once and (wait := self._not_before.get(space, 0) - time.monotonic()) > 0:
             return wait
         self._not_before[space] = time.monotonic() + _SECONDS_PER_PAIR * devices**2
         self._stamp = max(self._stamp + 1, now_ms)
@@ -120,4 +123,6 @@ class Reports:
         for each in due:
             self._told[each, space] = says[each]
             self._links.tell(each, space, report)
+            if at_once:
+                each.session.ping()
         return None

@@ -185,6 +185,10 @@ class Network:
         self._aimed_at = None
         self._catch_up()
 
+    def report_now(self) -> None:
+        """Tells the others how this device stands, without the usual gap: its process may be about to end."""
+        self._reports.send(at_once=True)
+
     def _catch_up(self) -> None:
         """After an ordinary edit there is nothing new to dial, so that part is skipped."""
         if self._timer:

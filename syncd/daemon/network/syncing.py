@@ -15,6 +15,8 @@ _GRACE_SECONDS = 1.0
 _PROGRESS_SECONDS = 0.1
 _STORE_ROUNDS = 5
 """What a store brings may call for writing to it again, but saves that never stop must not hold `sync`."""
+_REPORT_ROUNDS = 5
+"""Nor must the reports of those saves."""
 
 
 async def wait_until_synced(network: Network, progress: Progress) -> None:
@@ -24,7 +26,7 @@ async def wait_until_synced(network: Network, progress: Progress) -> None:
     network.links.refresh()
     network.dialer.hurry()
     network.stores.hurry()
-    rounds_left = _STORE_ROUNDS
+    rounds_left, reports_left = _STORE_ROUNDS, _REPORT_ROUNDS
     dialled = set(network.dialer.targets)
     await _dials(network)
     known = network.routes.audience()
@@ -40,6 +42,9 @@ async def wait_until_synced(network: Network, progress: Progress) -> None:
         while not await network.until(lambda: not network.stores.is_busy, _PROGRESS_SECONDS):
             progress("Syncing with storage", 0, 0)
         await network.settled()
+        if reports_left:
+            reports_left -= 1
+            network.report_now()
         network.tidy()
         # What arrived may name a relay that this device had not heard of.
         if learnt := {address for address in network.dialer.targets if address.relay} - dialled:
