@@ -4,8 +4,9 @@ The side that moved more lines leads: its order is the start. The other side's m
 lines, each go beside the line that they belong with.
 """
 
+import heapq
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
 from .outline import Kind, Line
@@ -16,7 +17,14 @@ _FEWEST_SORTED = 3
 _SORT_KEYS: tuple[Callable[[str], str], ...] = (str, str.casefold)
 
 
-def arrange(leader: Side, follower: Side, led: list[int], followed: list[int], spacing: Spacing) -> list[int]:
+def arrange(
+    leader: Side,
+    follower: Side,
+    led: list[int],
+    followed: list[int],
+    spacing: Spacing,
+    ranks: Mapping[str, int],
+) -> list[int]:
     """`led` and `followed` are the lines of each side that stay, in that side's order."""
     placer = _Placer(leader, follower)
     present = set(led)
@@ -28,9 +36,8 @@ def arrange(leader: Side, follower: Side, led: list[int], followed: list[int], s
         stays = [line for line in led if line not in gone]
         led = placer.place(stays, [line for line in known if line in carried or line not in gone], carried)
     order = placer.place(led, followed, {line: [line] for line in followed if line not in present})
-    return [
-        line for run in _lists(order, placer.lines, spacing) for line in _sorted_again(run, leader, follower)
-    ]
+    lists = (_as_ranked(run, leader, follower, ranks) for run in _lists(order, placer.lines, spacing))
+    return [line for run in lists for line in _sorted_again(run, leader, follower)]
 
 
 class _Placer:
@@ -204,6 +211,31 @@ def _lists(order: list[int], lines: dict[int, Line], spacing: Spacing) -> Iterat
             entries = []
         entries.append([line])
     yield entries
+
+
+def _as_ranked(
+    entries: list[list[int]], leader: Side, follower: Side, ranks: Mapping[str, int]
+) -> list[list[int]]:
+    """Where both sides added entries at one place, they stand as the merge line by line has them.
+
+    A save may build on that merge. Any other order would then pass for a move, and be followed as one.
+    """
+
+    def rank(entry: list[int]) -> int | None:
+        sides = [side for side in (leader, follower) if entry[0] in side.lines]
+        is_added = len(sides) == 1 and sides[0].is_new(entry[0])
+        return ranks.get(sides[0].lines[entry[0]].text) if is_added else None
+
+    ranked: list[list[int]] = []
+    for is_added, group in groupby(entries, lambda entry: rank(entry) is not None):
+        run = list(group)
+        places = {entry[0]: rank(entry) or 0 for entry in run}
+        # A text that also stands elsewhere may have that rank, and would split its passage.
+        if is_added and max(places.values()) - min(places.values()) < sum(map(len, run)):
+            both = ([entry for entry in run if entry[0] in side.lines] for side in (leader, follower))
+            run = list(heapq.merge(*both, key=lambda entry: places[entry[0]]))
+        ranked += run
+    return ranked
 
 
 def _sorted_again(entries: list[list[int]], leader: Side, follower: Side) -> list[int]:

@@ -69,8 +69,8 @@ def _follow_up(version: Version, past: Past, path: str, depth: int) -> FollowUp 
     operations = [*_front_operations(version, first, steps), *_log_operations(version, first, steps, path)]
     note = b""
     if all(step.base.body for step in steps):  # Texts with no base were each written whole.
-        is_sure = has_follow_ups or is_redone or signs.moves_a_line(saves, (step.base for step in steps))
-        is_sure = is_sure or any(_broken_on_both_sides(first, steps))
+        moves = (signs.moves_a_line(saves, s.base, ancestors(nodes, s.base.heads)) for s in steps)
+        is_sure = has_follow_ups or is_redone or any(moves) or any(_broken_on_both_sides(first, steps))
         if is_sure or signs.overlap(saves):
             wanted, is_needed = _merged_body(version, first, steps, past)
             more, note = body.make_so(version, wanted, past) if is_sure or is_needed else ([], b"")

@@ -51,7 +51,7 @@ class Merged(NamedTuple):
 
 
 def merge_texts(base: Base, ours: Text, theirs: Text, ranks: Mapping[str, int]) -> Merged:
-    """The rival passages of a conflict stand in the order that `ranks` gives to their first lines."""
+    """`ranks` gives each line's place in the merge line by line, and so orders what nothing else does."""
     (old, old_end), *edited = (outline.read(lines) for lines in (base.lines, ours.lines, theirs.lines))
     new_ids: dict[Hashable, int] = {}
     sides = one, other = Side(old, edited[0][0], new_ids), Side(old, edited[1][0], new_ids)
@@ -68,7 +68,7 @@ def merge_texts(base: Base, ours: Text, theirs: Text, ranks: Mapping[str, int]) 
     written_as = [dict(side.lines) for side in sides]
     kept = [_kept(sides, number, contested, echoes) for number in (0, 1)]
     lead = int(len(other.moved) > len(one.moved))
-    order = arrange(sides[lead], sides[1 - lead], kept[lead], kept[1 - lead], gaps)
+    order = arrange(sides[lead], sides[1 - lead], kept[lead], kept[1 - lead], gaps, ranks)
 
     lines: list[str] = []
     conflicts = []
