@@ -23,7 +23,7 @@ def arrange(
     led: list[int],
     followed: list[int],
     spacing: Spacing,
-    ranks: Mapping[str, int],
+    ranks: Mapping[str, int] | None = None,
 ) -> list[int]:
     """`led` and `followed` are the lines of each side that stay, in that side's order."""
     placer = _Placer(leader, follower)
@@ -36,7 +36,7 @@ def arrange(
         stays = [line for line in led if line not in gone]
         led = placer.place(stays, [line for line in known if line in carried or line not in gone], carried)
     order = placer.place(led, followed, {line: [line] for line in followed if line not in present})
-    lists = (_as_ranked(run, leader, follower, ranks) for run in _lists(order, placer.lines, spacing))
+    lists = (_as_ranked(run, leader, follower, ranks or {}) for run in _lists(order, placer.lines, spacing))
     return [line for run in lists for line in _sorted_again(run, leader, follower)]
 
 

@@ -69,7 +69,7 @@ def _follow_up(version: Version, past: Past, path: str, depth: int) -> FollowUp 
     operations = [*_front_operations(version, first, steps), *_log_operations(version, first, steps, path)]
     note = b""
     if all(step.base.body for step in steps):  # Texts with no base were each written whole.
-        moves = (signs.moves_a_line(saves, s.base, ancestors(nodes, s.base.heads)) for s in steps)
+        moves = (signs.moves_a_line(_since(step.base, nodes, saves), [step.base]) for step in steps)
         is_sure = has_follow_ups or is_redone or any(moves) or any(_broken_on_both_sides(first, steps))
         if is_sure or signs.overlap(saves):
             wanted, is_needed = _merged_body(version, first, steps, past)
@@ -78,6 +78,12 @@ def _follow_up(version: Version, past: Past, path: str, depth: int) -> FollowUp 
     if len(operations) > limits.OPERATIONS_PER_EVENT:
         raise LimitError(f"one edit can change at most {limits.OPERATIONS_PER_EVENT:,} lines")
     return FollowUp(Change(tuple(operations)), note) if operations or note else None
+
+
+def _since(base: Version, nodes: Sequence[Node], saves: Sequence[Node]) -> list[Node]:
+    """Leaves out the saves that made the base: they wrote its lines, and did not move them."""
+    in_base = ancestors(nodes, base.heads)
+    return [save for save in saves if save.id not in in_base]
 
 
 def _merged_body(

@@ -1,20 +1,17 @@
 """Tells from the operations alone whether a merge needs a closer look. Most merges show neither sign."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..merge.model import Insert, Node, Ref, Replace, Start, Version
 from ..merge.shared import says_something
 from ..merge.view import body_lines
 
 
-def moves_a_line(saves: Sequence[Node], base: Version, in_base: Collection[bytes]) -> bool:
-    """Whether a save wrote a line that the base had, even if a later save put it back.
-
-    `in_base` has the events that made the base. Those wrote its lines, and did not move them.
-    """
-    old = set(body_lines(base))
-    return any(text in old for save in saves if save.id not in in_base for text in _written(save))
+def moves_a_line(saves: Sequence[Node], bases: Iterable[Version]) -> bool:
+    """Whether a save wrote a line that an earlier version had, even if a later save put it back."""
+    old = {line for base in bases for line in body_lines(base)}
+    return any(text in old for save in saves for text in _written(save))
 
 
 def overlap(saves: Sequence[Node]) -> bool:
